@@ -1,0 +1,79 @@
+"""What every benchmark topic shares: its inputs, timers and result rows."""
+
+import json
+import os
+import resource
+import subprocess
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+ROOT = Path(__file__).resolve().parents[1]
+RELEASE = Path(os.environ.get("CARGO_TARGET_DIR", ROOT / "target")) / "release"
+
+
+@dataclass(frozen=True)
+class Inputs:
+    """Where the benchmark's data is, and a folder for whatever a topic writes."""
+
+    music: Path
+    clips: Path
+    vectors: Path
+    data: Path
+    scratch: Path
+
+
+@dataclass(frozen=True)
+class Row:
+    """One cost (time or size, so less is better) of overhear and of a peer, from one run."""
+
+    what: str
+    unit: str
+    ours: float
+    peer: str
+    theirs: float
+    target: float | None = None
+    """The least ratio of the peer's cost to ours that the project aims for."""
+
+    def markdown(self) -> str:
+        ratio = self.theirs / self.ours
+        aim = "" if self.target is None else f"{self.target:.2g}×"
+        if self.target is not None and ratio < self.target:
+            aim += " (missed)"
+        ours, theirs = (f"{float(f'{cost:.3g}'):g} {self.unit}" for cost in (self.ours, self.theirs))
+        return f"| {self.what} | {ours} | {self.peer} | {theirs} | {ratio:.3g}× | {aim} |"
+
+
+def cpu_seconds(work: Callable[[], object], repeats: int = 1) -> float:
+    """The least CPU time, of this process and its children, that `work` takes."""
+
+    def now() -> float:
+        children = resource.getrusage(resource.RUSAGE_CHILDREN)
+        return time.process_time() + children.ru_utime + children.ru_stime
+
+    def once() -> float:
+        start = now()
+        work()
+        return now() - start
+
+    return min(once() for _ in range(repeats))
+
+
+def json_lines(*command: object) -> list[dict[str, Any]]:
+    """Run a program that prints JSON Lines. Status 1, a search without a match, is no failure."""
+    done = subprocess.run([str(word) for word in command], stdout=subprocess.PIPE, check=False)
+    if done.returncode not in (0, 1):
+        raise subprocess.CalledProcessError(done.returncode, done.args)
+    return [json.loads(line) for line in done.stdout.splitlines()]
+
+
+def overhear(db: Path, *arguments: object) -> list[dict[str, Any]]:
+    """Run the command line on the database `db`."""
+    return json_lines(RELEASE / "overhear", "--db", db, "--json", *arguments)
+
+
+def example(name: str, *arguments: object) -> list[dict[str, Any]]:
+    """Run one of the workspace's example programs."""
+    return json_lines(RELEASE / "examples" / name, *arguments)

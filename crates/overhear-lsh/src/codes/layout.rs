@@ -1,0 +1,189 @@
+//! The index as bytes: a header, then sections that each start on a cache line.
+
+use std::ops::Range;
+
+use bytemuck::{Pod, Zeroable, cast_slice};
+use memmap2::MmapMut;
+
+use super::{blocks, quantise, quantise::ByteMatrix};
+use crate::Error;
+
+pub const LINE: usize = 64;
+/// The longest code. Sums of its look-ups must fit in 16 bits.
+pub const MAX_BITS: usize = 1024;
+const MAGIC: u64 = u64::from_le_bytes(*b"ovhcodes");
+const VERSION: u32 = 1;
+const CHECKSUM: Range<usize> = size_of::<Header>()..size_of::<Header>() + 16;
+
+#[derive(Debug, Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+pub struct Header {
+    magic: u64,
+    version: u32,
+    pub rows: u32,
+    pub dimensions: u32,
+    /// The length of a code, a multiple of 64.
+    pub bits: u32,
+    /// A multiple of 16. With none, every row is measured.
+    pub lists: u32,
+    pub blocks: u32,
+    /// 1 if rows are kept at a byte a value, 0 if exactly.
+    pub byte_rows: u32,
+    /// The candidates to measure, and the rows to estimate, for the default recall.
+    pub candidates: u32,
+    pub estimates: u32,
+    reserved: u32,
+}
+
+impl Header {
+    /// The header of an index that has exact rows and no lists.
+    pub fn new(rows: u32, dimensions: u32) -> Self {
+        Self { magic: MAGIC, version: VERSION, rows, dimensions, ..Self::zeroed() }
+    }
+}
+
+/// Where each section is.
+pub struct Layout {
+    pub header: Header,
+    pub mean: Range<usize>,
+    pub projection: Range<usize>,
+    pub centres: Range<usize>,
+    pub centre_norms: Range<usize>,
+    pub list_starts: Range<usize>,
+    pub blocks: Range<usize>,
+    pub rows: Range<usize>,
+    pub size: usize,
+}
+
+/// The sections themselves.
+pub struct View<'a> {
+    pub header: Header,
+    pub mean: &'a [f32],
+    pub projection: ByteMatrix<'a>,
+    pub centres: ByteMatrix<'a>,
+    /// The squared length of each centre.
+    pub centre_norms: &'a [f32],
+    /// Each list's first block, and the end of the last list.
+    pub list_starts: &'a [u32],
+    pub blocks: &'a [u8],
+    pub rows: &'a [u8],
+}
+
+impl Layout {
+    pub fn new(header: Header) -> Result<Self, Error> {
+        Self::place(header).ok_or(Error::Corrupt("its header gives impossible sizes"))
+    }
+
+    fn place(header: Header) -> Option<Self> {
+        let [rows, dimensions, bits, lists, blocks] =
+            [header.rows, header.dimensions, header.bits, header.lists, header.blocks]
+                .map(|count| count as usize);
+        let coded = bits > 0 && bits <= MAX_BITS && bits % 64 == 0 && lists > 0 && lists % 16 == 0;
+        let plain = bits == 0 && lists == 0 && header.byte_rows == 0;
+        if rows == 0 || header.rows == u32::MAX || dimensions == 0 || !(coded || plain) {
+            return None;
+        }
+        let row_size = match header.byte_rows {
+            0 => dimensions.checked_mul(4)?,
+            _ => quantise::row_size(dimensions),
+        };
+        let mut size = LINE;
+        let mut section = |count: usize, each: usize| {
+            let range = size..size.checked_add(count.checked_mul(each)?)?;
+            size = range.end.checked_next_multiple_of(LINE)?;
+            Some(range)
+        };
+        Some(Self {
+            header,
+            mean: section(dimensions, 4)?,
+            projection: section(bits, ByteMatrix::bytes_a_row(dimensions))?,
+            centres: section(lists, ByteMatrix::bytes_a_row(bits))?,
+            centre_norms: section(lists, 4)?,
+            list_starts: section(lists + 1, 4)?,
+            blocks: section(blocks, blocks::size(bits))?,
+            rows: section(rows, row_size)?,
+            size,
+        })
+    }
+
+    pub fn read(bytes: &[u8]) -> Result<Self, Error> {
+        let start = bytes.get(..size_of::<Header>()).ok_or(Error::Corrupt("it has no header"))?;
+        let header: Header = bytemuck::pod_read_unaligned(start);
+        if header.magic != MAGIC {
+            return Err(Error::Corrupt("it does not begin as an index does"));
+        }
+        if header.version != VERSION {
+            return Err(Error::Version(header.version));
+        }
+        if !bytes.as_ptr().addr().is_multiple_of(LINE) {
+            return Err(Error::Misaligned);
+        }
+        let layout = Self::new(header)?;
+        if layout.size != bytes.len() {
+            return Err(Error::Corrupt("its length is not what its header says"));
+        }
+        Ok(layout)
+    }
+
+    #[inline]
+    pub fn view<'a>(&self, bytes: &'a [u8]) -> View<'a> {
+        let section = |range: &Range<usize>| &bytes[range.clone()];
+        View {
+            header: self.header,
+            mean: cast_slice(section(&self.mean)),
+            projection: ByteMatrix::new(section(&self.projection), self.header.bits as usize),
+            centres: ByteMatrix::new(section(&self.centres), self.header.lists as usize),
+            centre_norms: cast_slice(section(&self.centre_norms)),
+            list_starts: cast_slice(section(&self.list_starts)),
+            blocks: section(&self.blocks),
+            rows: section(&self.rows),
+        }
+    }
+
+    /// Writes the header and the checksum, once the sections are filled.
+    pub fn seal(&self, bytes: &mut [u8]) {
+        bytes[..CHECKSUM.start].copy_from_slice(bytemuck::bytes_of(&self.header));
+        let checksum = checksum(bytes);
+        bytes[CHECKSUM].copy_from_slice(&checksum);
+    }
+}
+
+pub fn verify(bytes: &[u8]) -> Result<(), Error> {
+    if bytes[CHECKSUM] != checksum(bytes) {
+        return Err(Error::Corrupt("its checksum does not match"));
+    }
+    Ok(())
+}
+
+fn checksum(bytes: &[u8]) -> [u8; 16] {
+    let (mut hasher, mut checksum) = (blake3::Hasher::new(), [0; 16]);
+    hasher.update(&bytes[..CHECKSUM.start]).update(&bytes[CHECKSUM.end..]);
+    hasher.finalize_xof().fill(&mut checksum);
+    checksum
+}
+
+/// Memory that an index owns. It starts on a page.
+pub struct AlignedBytes(MmapMut);
+
+impl AlignedBytes {
+    pub(super) fn zeroed(size: usize) -> Result<Self, Error> {
+        let map = MmapMut::map_anon(size).map_err(Error::Memory)?;
+        // A search jumps between far-apart rows, and large pages spare it most address look-ups.
+        // It is only advice, so a refusal is no error.
+        #[cfg(target_os = "linux")]
+        let _ = map.advise(memmap2::Advice::HugePage);
+        Ok(Self(map))
+    }
+}
+
+impl AsRef<[u8]> for AlignedBytes {
+    fn as_ref(&self) -> &[u8] {
+        &self.0
+    }
+}
+
+impl AsMut<[u8]> for AlignedBytes {
+    fn as_mut(&mut self) -> &mut [u8] {
+        &mut self.0
+    }
+}

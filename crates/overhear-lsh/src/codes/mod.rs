@@ -1,0 +1,101 @@
+//! The sign-code index.
+//!
+//! Rows are projected on their leading principal components, randomly rotated, and grouped into
+//! lists by k-means. A row's code is the sign of each coordinate of its offset from its list's
+//! centre: the hyperplane hash of [`HashTables`](crate::HashTables), taken locally. With two
+//! factors a row, a code gives an unbiased estimate of distance (Gao and Long's RaBitQ). A search
+//! estimates the rows of the nearest lists, and measures only the most promising.
+
+mod blocks;
+mod build;
+mod calibrate;
+mod layout;
+mod quantise;
+mod search;
+mod shortlist;
+mod train;
+
+pub use layout::AlignedBytes;
+
+use crate::{Error, Neighbour, Rows, exact::check_query};
+use layout::Layout;
+
+/// An approximate nearest-neighbour index in one run of bytes, which holds all that a search needs.
+///
+/// Rows are kept at a byte a value where that changes few answers, and distances are then off by
+/// about a thousandth. Other rows are kept exactly.
+pub struct CodeIndex<B = AlignedBytes> {
+    bytes: B,
+    layout: Layout,
+}
+
+impl CodeIndex {
+    /// Indexes `rows`, on rayon's threads. On one kind of processor, a seed gives the same bytes.
+    pub fn build(rows: Rows, seed: u64) -> Result<Self, Error> {
+        rows.check_values()?;
+        Self::open(build::build(rows, seed)?)
+    }
+
+    /// Copies what [`as_bytes`](Self::as_bytes) gave, from any address, and verifies it.
+    pub fn load(bytes: &[u8]) -> Result<Self, Error> {
+        let mut copy = AlignedBytes::zeroed(bytes.len())?;
+        copy.as_mut().copy_from_slice(bytes);
+        let index = Self::open(copy)?;
+        index.verify()?;
+        Ok(index)
+    }
+}
+
+impl<B: AsRef<[u8]>> CodeIndex<B> {
+    /// Searches `bytes` in place. They must start at a multiple of 64 in memory.
+    ///
+    /// Only the header is read. Damage elsewhere gives poor answers or an error, but never a panic
+    /// or an id out of range; [`verify`](Self::verify) finds it.
+    pub fn open(bytes: B) -> Result<Self, Error> {
+        Ok(Self { layout: Layout::read(bytes.as_ref())?, bytes })
+    }
+
+    /// Reads every byte, and compares their checksum with the stored one.
+    pub fn verify(&self) -> Result<(), Error> {
+        layout::verify(self.as_bytes())
+    }
+
+    /// The whole index, to be saved. Its length is a multiple of 64.
+    pub fn as_bytes(&self) -> &[u8] {
+        self.bytes.as_ref()
+    }
+
+    /// The number of rows.
+    pub fn count(&self) -> usize {
+        self.layout.header.rows as usize
+    }
+
+    /// The number of values in a row.
+    pub fn dimensions(&self) -> usize {
+        self.layout.header.dimensions as usize
+    }
+
+    /// The effort that finds about 95% of the `k` nearest rows. The build measured it, with some of
+    /// the rows as queries.
+    pub fn default_effort(&self, k: usize) -> usize {
+        calibrate::default_effort(&self.layout.header, k)
+    }
+
+    /// About the `k` rows nearest to `query` among those that `allow` accepts. There are fewer only
+    /// if it accepts fewer.
+    ///
+    /// `effort` is the number of candidates to measure, and the number of rows estimated grows with
+    /// it. `None` stands for [`default_effort`](Self::default_effort).
+    pub fn search(
+        &self,
+        query: &[f32],
+        k: usize,
+        effort: Option<usize>,
+        allow: impl Fn(u32) -> bool,
+    ) -> Result<Vec<Neighbour>, Error> {
+        check_query(query, self.dimensions())?;
+        let effort = effort.unwrap_or_else(|| self.default_effort(k)).max(k);
+        let budget = calibrate::budget(&self.layout.header, effort);
+        self.layout.view(self.as_bytes()).search(query, k, budget, &allow)
+    }
+}

@@ -1,0 +1,104 @@
+//! What a build learns from a sample of the rows: a projection, and the centres of the lists.
+
+use faer::{Mat, MatRef};
+use fearless_simd::{Simd, dispatch, prelude::*};
+use rand::{RngExt, seq::index};
+use rand_chacha::ChaCha8Rng;
+use rand_distr::StandardNormal;
+use rayon::prelude::*;
+
+use super::quantise::squared_length;
+use crate::{
+    Rows,
+    exact::load,
+    matrix::{BATCH, centred, products},
+};
+
+const PROJECTION_SAMPLE: usize = 8192;
+const POWER_STEPS: usize = 3;
+const SAMPLE_A_LIST: usize = 48;
+const LLOYD_STEPS: usize = 6;
+
+/// Up to `count` different rows, in random order.
+pub fn sample(rows: Rows, count: usize, random: &mut ChaCha8Rng) -> Vec<f32> {
+    let ids = index::sample(random, rows.count(), count.min(rows.count()));
+    ids.iter().map(|id| rows.row(id as u32)).collect::<Vec<_>>().concat()
+}
+
+/// `bits` rows that span the leading principal components, and share their variance evenly.
+pub fn projection(rows: Rows, mean: &[f32], bits: usize, random: &mut ChaCha8Rng) -> Vec<f32> {
+    let dimensions = rows.dimensions();
+    let kept = bits.min(dimensions);
+    let mut projection = orthonormal(bits, kept, random);
+    if kept < dimensions {
+        let sample = centred(&self::sample(rows, PROJECTION_SAMPLE, random), mean);
+        let sample = MatRef::from_row_major_slice(&sample, sample.len() / dimensions, dimensions);
+        // Subspace iteration: unlike an eigendecomposition, its cost is linear in the dimensions.
+        let mut basis = orthonormal(dimensions, kept, random);
+        for _ in 0..POWER_STEPS {
+            let mut spread = sample * &basis;
+            spread *= faer::Scale(spread.norm_max().max(f32::MIN_POSITIVE).recip());
+            basis = (sample.transpose() * spread).qr().compute_thin_Q();
+        }
+        projection = projection * basis.transpose();
+    }
+    projection.row_iter().flat_map(|row| row.iter().copied()).collect()
+}
+
+fn orthonormal(rows: usize, columns: usize, random: &mut ChaCha8Rng) -> Mat<f32> {
+    Mat::<f32>::from_fn(rows, columns, |_, _| random.sample(StandardNormal)).qr().compute_thin_Q()
+}
+
+/// The centres of `lists` clusters of `points`, by k-means.
+pub fn centres(points: Rows, lists: usize, random: &mut ChaCha8Rng) -> Vec<f32> {
+    let columns = points.dimensions();
+    let sample = sample(points, lists * SAMPLE_A_LIST, random);
+    let mut centres = sample[..lists * columns].to_vec();
+    for _ in 0..LLOYD_STEPS {
+        let (mut sums, mut sizes) = (vec![0.0; centres.len()], vec![0usize; lists]);
+        for (point, list) in sample.chunks_exact(columns).zip(assign(&sample, &centres, columns)) {
+            let sum = &mut sums[list as usize * columns..][..columns];
+            sum.iter_mut().zip(point).for_each(|(sum, value)| *sum += value);
+            sizes[list as usize] += 1;
+        }
+        let sums = sums.chunks_exact(columns).zip(sizes);
+        for (centre, (sum, size)) in centres.chunks_exact_mut(columns).zip(sums) {
+            if size > 0 {
+                centre.iter_mut().zip(sum).for_each(|(value, sum)| *value = sum / size as f32);
+            }
+        }
+    }
+    centres
+}
+
+/// The number of each point's nearest centre. There is a multiple of 16 of them.
+pub fn assign(points: &[f32], centres: &[f32], columns: usize) -> Vec<u32> {
+    let halves: Vec<f32> = centres.chunks_exact(columns).map(|c| squared_length(c) / 2.0).collect();
+    let nearest = |batch: &[f32]| {
+        let products = products(batch, centres, columns);
+        let mut lists = Vec::with_capacity(BATCH);
+        dispatch!(overhear_simd::level(), simd => {
+            for products in products.chunks_exact(halves.len()) {
+                lists.push(least_difference(simd, &halves, products));
+            }
+        });
+        lists
+    };
+    points.par_chunks(BATCH * columns).flat_map_iter(nearest).collect()
+}
+
+/// The position at which `a - b` is least.
+#[inline(always)]
+fn least_difference<S: Simd>(simd: S, a: &[f32], b: &[f32]) -> u32 {
+    let lanes = S::f32s::LEN;
+    let mut positions = S::u32s::from_fn(simd, |lane| lane as u32);
+    let (mut least, mut places) = (S::f32s::splat(simd, f32::INFINITY), positions);
+    for run in 0..a.len() / lanes {
+        let difference = load(simd, a, run * lanes) - load(simd, b, run * lanes);
+        places = difference.simd_lt(least).select(positions, places);
+        least = least.min(difference);
+        positions += lanes as u32;
+    }
+    let last = S::u32s::splat(simd, a.len() as u32 - 1);
+    least.simd_eq(least.reduce_min()).select(places, last).reduce_min()
+}

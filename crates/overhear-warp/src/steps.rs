@@ -25,6 +25,11 @@ impl Cost for i32 {
     const UNREACHABLE: Self = Self::MAX / 2;
 }
 
+/// Only for [`Saturating`], which needs no headroom.
+impl Cost for u16 {
+    const UNREACHABLE: Self = Self::MAX;
+}
+
 /// A step rule.
 pub trait Steps<T: Cost>: Copy {
     /// The `(rows, columns)` that each of the three steps advances, at most 2 of either.
@@ -45,6 +50,21 @@ impl<T: Cost> Steps<T> for Classic {
     fn total<S: Simd, V: SimdBase<S, Element = T>>(self, cost: V, from: [V; 3]) -> V {
         let [diagonal, above, left] = from;
         cost + diagonal.min(above).min(left)
+    }
+}
+
+/// [`Classic`] in 16 bits, with totals that stop at 65,535: a lower bound on many lanes.
+#[derive(Clone, Copy, Debug)]
+pub struct Saturating;
+
+impl Steps<u16> for Saturating {
+    const MOVES: [(usize, usize); 3] = <Classic as Steps<u16>>::MOVES;
+
+    #[inline(always)]
+    fn total<S: Simd, V: SimdBase<S, Element = u16>>(self, cost: V, from: [V; 3]) -> V {
+        let [diagonal, above, left] = from;
+        let headroom = V::splat(cost.token(), u16::MAX) - cost;
+        cost + diagonal.min(above).min(left).min(headroom)
     }
 }
 

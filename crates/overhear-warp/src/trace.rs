@@ -1,8 +1,8 @@
 //! The path of one alignment.
 
-use fearless_simd::{dispatch, prelude::*};
+use fearless_simd::{dispatch, f32x4, prelude::*};
 
-use crate::{Band, Begin, Steps, Sweep};
+use crate::{Band, Begin, Real, Steps, Sweep};
 
 /// Where paths end.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -54,7 +54,7 @@ fn align_with<S: Simd, R: Steps<f32>>(
             steps,
             band.row(row),
             #[inline(always)]
-            |column| [fearless_simd::f32x4::splat(simd, cost(row, column))],
+            |column| [f32x4::splat(simd, cost(row, column))],
         );
         table.push(sweep.row().iter().map(|cell| cell[0][0]).collect());
         let may_end = end == End::Anywhere || row + 1 == band.rows;
@@ -80,13 +80,13 @@ fn align_with<S: Simd, R: Steps<f32>>(
 /// The path that gave the cell `last` its total: at each cell, the rule is asked what each step
 /// alone would have cost.
 #[inline(always)]
-pub(crate) fn walk_back<S: Simd, T: crate::Cost + fearless_simd::SimdFloatElement, R: Steps<T>>(
+pub(crate) fn walk_back<S: Simd, T: Real, R: Steps<T>>(
     simd: S,
     steps: R,
     begin: Begin,
     last: (usize, usize),
     cost: impl Fn(usize, usize) -> T,
-    total_at: impl Fn(usize, usize) -> T,
+    mut total_at: impl FnMut(usize, usize) -> T,
 ) -> Vec<(usize, usize)> {
     let none = [T::Native::<S>::splat(simd, T::UNREACHABLE); 3];
     let mut path = Vec::new();

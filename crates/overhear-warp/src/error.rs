@@ -1,0 +1,66 @@
+/// Why a distance, bound or search has no answer.
+#[derive(Clone, Debug, PartialEq, thiserror::Error)]
+pub enum Error {
+    /// A series has no samples.
+    #[error("the {0} is empty")]
+    Empty(&'static str),
+    /// A series holds NaN or an infinity.
+    #[error("the {series} holds {value} at index {index}; every sample must be a finite number")]
+    NotFinite {
+        /// Which argument.
+        series: &'static str,
+        /// The first such sample.
+        index: usize,
+        /// Its value.
+        value: f64,
+    },
+    /// Two series must be equally long, and are not.
+    #[error("the series must be equally long, but have {0} and {1} samples")]
+    UnequalLengths(usize, usize),
+    /// A matrix does not divide into rows.
+    #[error("{0} samples do not divide into rows of {1}")]
+    Ragged(usize, usize),
+    /// The query does not fit in the series.
+    #[error("the query has {0} samples, more than the {1} of the series")]
+    QueryLonger(usize, usize),
+    /// A setting is outside what it can be.
+    #[error("the {name} is {value}, but must be {allowed}")]
+    Setting {
+        /// Which setting.
+        name: &'static str,
+        /// What was given.
+        value: f64,
+        /// What would do.
+        allowed: String,
+    },
+    /// The sum of squared differences is too large for the type of the samples.
+    #[error("the distance overflows; scale the series down")]
+    Overflow,
+    /// A path would take more memory than [`MAX_PATH_BYTES`](crate::MAX_PATH_BYTES).
+    #[error("the path needs {} MB, over the limit of {} MB; use a smaller reach", .0 >> 20, crate::MAX_PATH_BYTES >> 20)]
+    PathTooLarge(u64),
+    /// Bytes are not an encoding of the stated size.
+    #[error("the encoded bound is malformed: {0}")]
+    Malformed(&'static str),
+    /// The caller asked to stop.
+    #[error("interrupted")]
+    Interrupted,
+}
+
+impl Error {
+    /// Refuses a setting outside `allowed`.
+    pub(crate) fn unless_within(
+        name: &'static str,
+        value: usize,
+        allowed: std::ops::RangeInclusive<usize>,
+    ) -> Result<(), Self> {
+        if allowed.contains(&value) {
+            return Ok(());
+        }
+        let allowed = match allowed.into_inner() {
+            (least, usize::MAX) => format!("at least {least}"),
+            (least, most) => format!("from {least} to {most}"),
+        };
+        Err(Self::Setting { name, value: value as f64, allowed })
+    }
+}

@@ -1,0 +1,129 @@
+//! One query against many candidates, one in each vector lane.
+
+use fearless_simd::{dispatch, prelude::*};
+
+use crate::{Band, Begin, Classic, Dtw, Error, Real, Sweep, pair::least_total, sample::check};
+
+/// Vectors in flight, so that one cell's sum does not wait for the last.
+pub(crate) const VECTORS: usize = 4;
+/// Rows between two looks at whether every lane is past the limit.
+const ABANDON_ROWS: usize = 8;
+/// Wider rows than this fall out of the cache, and pairs one at a time are faster.
+const WIDEST_ROW: usize = 400;
+
+impl Dtw<'_> {
+    /// The distance from `query` to each row of a matrix that is stored row after row.
+    pub fn many<T: Real>(
+        &self,
+        query: &[T],
+        rows: &[T],
+        row_len: usize,
+    ) -> Result<Vec<f64>, Error> {
+        check("query", query)?;
+        if row_len == 0 || !rows.len().is_multiple_of(row_len) {
+            return Err(Error::Ragged(rows.len(), row_len));
+        }
+        check("matrix", rows)?;
+        let (band, limit) = (self.band(query.len(), row_len), self.total_limit()?);
+        let mut totals = Vec::with_capacity(rows.len() / row_len);
+        dispatch!(self.level, simd => {
+            let mut batch = Batch::new(simd, band);
+            let mut spend = self.meter();
+            for rows in rows.chunks(batch.capacity() * row_len) {
+                let row = |lane: usize| rows[lane * row_len..][..row_len].iter().copied();
+                batch.compare(query, rows.len() / row_len, row, limit, &mut spend, &mut totals)?;
+            }
+            Ok(())
+        })?;
+        totals.into_iter().map(|total| self.distance_of(total)).collect()
+    }
+}
+
+/// Room to compare a query with as many candidates as there are lanes.
+pub(crate) struct Batch<S: Simd, T: Real> {
+    simd: S,
+    band: Band,
+    sweep: Sweep<T::Native<S>, VECTORS>,
+    /// For each column, that sample of every candidate.
+    columns: Vec<[T::Native<S>; VECTORS]>,
+}
+
+impl<S: Simd, T: Real> Batch<S, T> {
+    #[inline(always)]
+    pub(crate) fn new(simd: S, band: Band) -> Self {
+        Self { simd, band, sweep: Sweep::new(simd), columns: Vec::new() }
+    }
+
+    #[inline(always)]
+    pub(crate) fn capacity(&self) -> usize {
+        VECTORS * T::Native::<S>::LEN
+    }
+
+    /// Appends the totals of `count` candidates to `totals`. Those above `limit` are not exact.
+    #[inline(always)]
+    pub(crate) fn compare<I: Iterator<Item = T>>(
+        &mut self,
+        query: &[T],
+        count: usize,
+        candidate: impl Fn(usize) -> I,
+        limit: T,
+        spend: &mut dyn FnMut(u64) -> Result<(), Error>,
+        totals: &mut Vec<T>,
+    ) -> Result<(), Error> {
+        let (simd, band, lanes) = (self.simd, self.band, T::Native::<S>::LEN);
+        let width = (band.below + band.above + 1).min(band.columns);
+        if width > WIDEST_ROW || count <= self.capacity() / 8 {
+            for lane in 0..count {
+                let candidate: Vec<T> = candidate(lane).collect();
+                totals.push(least_total(simd, band, (query, &candidate), 1, limit, spend)?);
+            }
+            return Ok(());
+        }
+
+        self.columns.resize(band.columns, [SimdBase::splat(simd, T::default()); VECTORS]);
+        for lane in 0..self.capacity() {
+            // Spare lanes repeat a candidate, so that they never hold up abandoning.
+            for (column, sample) in self.columns.iter_mut().zip(candidate(lane.min(count - 1))) {
+                column[lane / lanes][lane % lanes] = sample;
+            }
+        }
+        spend((band.rows * width * self.capacity()) as u64)?;
+        self.sweep.start(Begin::Corner, band.columns);
+        for (row, &sample) in query.iter().enumerate() {
+            let sample = T::Native::<S>::splat(simd, sample);
+            let columns = &self.columns[..];
+            self.sweep.advance(
+                Classic,
+                band.row(row),
+                #[inline(always)]
+                |column| {
+                    let mut costs = columns[column];
+                    for cost in &mut costs {
+                        *cost = (*cost - sample) * (*cost - sample);
+                    }
+                    costs
+                },
+            );
+            if row % ABANDON_ROWS == ABANDON_ROWS - 1
+                && limit < T::UNREACHABLE
+                && self.all_above(limit)
+            {
+                totals.extend(std::iter::repeat_n(T::UNREACHABLE, count));
+                return Ok(());
+            }
+        }
+        let corner = self.sweep.corner();
+        totals.extend((0..count).map(|lane| corner[lane / lanes][lane % lanes]));
+        Ok(())
+    }
+
+    #[inline(always)]
+    fn all_above(&self, limit: T) -> bool {
+        for &[a, b, c, d] in self.sweep.row() {
+            if a.min(b).min(c.min(d)).simd_le(limit).any_true() {
+                return false;
+            }
+        }
+        true
+    }
+}

@@ -1,0 +1,83 @@
+//! A bound that sees the shape of the series, for a small share of the cost of warping each window.
+//!
+//! The query is cut into segments. One subsequence alignment of a segment, in 16-bit lanes, gives its
+//! least cost of ending at every sample of the series, and a window costs at least the sum, over the
+//! segments, of the cheapest end within reach. The liveliest segments go first, and unrelated
+//! stretches drop out after a few.
+
+use std::ops::Range;
+
+use fearless_simd::prelude::*;
+
+use super::{Query, Starts};
+use crate::{Band, Error, Saturating, wavefront::Wavefront};
+
+/// Longer segments are tighter, but reach the greatest 16-bit total sooner.
+const SEGMENT: usize = 512;
+/// Neighbouring starts that share one bound.
+const PIECE: usize = 64;
+/// The most starts in one alignment, so that its row stays in the cache.
+const STRETCH: usize = 1 << 15;
+
+/// Neighbouring starts, and a total that none of them is below.
+pub(super) struct Piece {
+    pub starts: Range<usize>,
+    pub floor: u64,
+}
+
+/// The pieces of `starts` that may be within range.
+#[inline(always)]
+pub(super) fn survivors<S: Simd>(
+    simd: S,
+    query: &Query,
+    series: &[u8],
+    starts: &Starts,
+    spend: &mut dyn FnMut(u64) -> Result<(), Error>,
+) -> Result<Vec<Piece>, Error> {
+    let (len, reach, budget) = (query.terms.len, query.terms.reach, query.terms.budget());
+    let pieces = starts.pieces(PIECE, (series.len() + 1).saturating_sub(len));
+    let mut alive: Vec<_> = pieces.map(|starts| Piece { starts, floor: 0 }).collect();
+    let mut segments: Vec<_> = query.samples.chunks(SEGMENT).zip((0..).step_by(SEGMENT)).collect();
+    segments.sort_by_cached_key(|(samples, _)| std::cmp::Reverse(liveliness(samples)));
+
+    for (segment, top) in segments {
+        let rows: Vec<u16> = segment.iter().map(|&sample| sample.into()).collect();
+        let bottom = top + rows.len() - 1;
+        let share_columns = |a: &Piece, b: &Piece| {
+            b.starts.start - a.starts.end <= SEGMENT + 2 * reach
+                && a.starts.start / STRETCH == b.starts.start / STRETCH
+        };
+        for stretch in alive.chunk_by_mut(share_columns) {
+            let first = (stretch[0].starts.start + top).saturating_sub(reach);
+            let end = series.len().min(stretch[stretch.len() - 1].starts.end + bottom + reach);
+            let columns: Vec<u16> =
+                series[first..end].iter().map(|&sample| sample.into()).collect();
+            // The band leaves out the two corners that no window's own band touches.
+            let lead = stretch[0].starts.start + top - first;
+            let spread = stretch[stretch.len() - 1].starts.end - 1 - stretch[0].starts.start;
+            let (below, above) = (reach - lead, lead + spread + reach);
+            let band = Band { rows: rows.len(), columns: columns.len(), below, above };
+            let mut front = Wavefront::<S, S::u16s>::new(simd, band, columns.len().min(above + 1));
+            let ends = front.fill(Saturating, (&rows, &columns), u16::MAX, &mut *spend)?;
+            let ends = ends.expect("no total is above the greatest");
+            for Piece { starts, floor } in stretch {
+                let near = (starts.start + bottom).saturating_sub(reach)
+                    ..end.min(starts.end + bottom + reach);
+                let cheapest = ends[near.start - first..near.end - first]
+                    .iter()
+                    .fold(u16::MAX, |a, &b| a.min(b));
+                *floor += u64::from(cheapest);
+            }
+        }
+        alive.retain(|piece| piece.floor <= budget);
+        if alive.is_empty() {
+            break;
+        }
+    }
+    Ok(alive)
+}
+
+/// How hard a segment is to follow: the sum of the squares of its changes over a few samples.
+pub(super) fn liveliness(samples: &[u8]) -> u64 {
+    samples.windows(4).map(|run| u64::from(run[0].abs_diff(run[3])).pow(2)).sum()
+}

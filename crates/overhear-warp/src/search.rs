@@ -1,0 +1,211 @@
+//! The window of a long series that is nearest to a query.
+
+use fearless_simd::{dispatch, prelude::*};
+
+use crate::{Dtw, Envelope, Error, Real, many::Batch, sample::check};
+
+/// Windows that are bounded together, and then compared in the order of their bounds.
+const CHUNK: usize = 4096;
+/// Samples between two looks at whether a bound has passed the best total in every lane.
+const ABANDON_SAMPLES: usize = 16;
+
+/// What happens to the query and to each window before they are compared.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Scale {
+    /// Nothing.
+    Raw,
+    /// The mean is removed and the standard deviation made 1. A constant window becomes zeros.
+    ZNormalised,
+}
+
+/// A stretch of the series, as long as the query.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Window {
+    /// The index of its first sample.
+    pub start: usize,
+    /// Its distance from the query.
+    pub distance: f64,
+}
+
+impl Dtw<'_> {
+    /// The nearest window, or the first of equals; `None` if all exceed the limit.
+    ///
+    /// Neighbouring windows are bounded across the vector lanes, by their ends and LB_Keogh, and
+    /// only those that could beat the best so far are warped.
+    pub fn search<T: Real>(
+        &self,
+        query: &[T],
+        series: &[T],
+        scale: Scale,
+    ) -> Result<Option<Window>, Error> {
+        check("query", query)?;
+        check("series", series)?;
+        if query.len() > series.len() {
+            return Err(Error::QueryLonger(query.len(), series.len()));
+        }
+        let mut scaling = Scaling::default();
+        scaling.measure(query, query.len(), scale)?;
+        let query: Vec<T> = scaling.apply(0, query).collect();
+        let (total, start) =
+            dispatch!(self.level, simd => self.search_with(simd, &query, series, scale))?;
+        let distance =
+            self.distance_of(if start == usize::MAX { T::UNREACHABLE } else { total })?;
+        Ok(distance.is_finite().then_some(Window { start, distance }))
+    }
+
+    #[inline(always)]
+    fn search_with<S: Simd, T: Real>(
+        &self,
+        simd: S,
+        query: &[T],
+        series: &[T],
+        scale: Scale,
+    ) -> Result<(T, usize), Error> {
+        let (len, lanes) = (query.len(), T::Native::<S>::LEN);
+        let probes = probes(query, self.reach)?;
+        // A bound is summed in another order than the total that it bounds.
+        let rounding =
+            T::nearest(1.0 + len as f64 * if size_of::<T>() == 4 { 2e-7 } else { 1e-15 });
+        let mut batch = Batch::new(simd, self.band(len, len));
+        let (mut spend, mut scaling) = (self.meter(), Scaling::default());
+        let (mut survivors, mut totals) = (Vec::new(), Vec::new());
+        let mut best = (self.total_limit::<T>()?, usize::MAX);
+
+        for first in (0..=series.len() - len).step_by(CHUNK) {
+            let chunk = &series[first..series.len().min(first + CHUNK + len - 1)];
+            let windows = chunk.len() - len + 1;
+            scaling.measure(chunk, len, scale)?;
+            survivors.clear();
+            for at in (0..windows / lanes).map(|vector| vector * lanes) {
+                spend((len * lanes) as u64)?;
+                let bounds = scaling.bounds(simd, &probes, chunk, at, best.0 * rounding);
+                let bounds = bounds.as_slice().iter().copied().zip(at..);
+                survivors.extend(bounds.filter(|&(bound, _)| bound <= best.0 * rounding));
+            }
+            survivors.extend((windows / lanes * lanes..windows).map(|at| (T::default(), at)));
+            survivors.sort_by(|a, b| a.0.into().total_cmp(&b.0.into()));
+
+            for group in survivors.chunks(batch.capacity()) {
+                let count = group.partition_point(|&(bound, _)| bound <= best.0 * rounding);
+                let window =
+                    |lane: usize| scaling.apply(group[lane].1, &chunk[group[lane].1..][..len]);
+                totals.clear();
+                batch.compare(query, count, window, best.0, &mut spend, &mut totals)?;
+                for (&total, &(_, at)) in totals.iter().zip(group) {
+                    if (total, first + at) < best {
+                        best = (total, first + at);
+                    }
+                }
+            }
+            if best.0 == T::default() && best.1 != usize::MAX {
+                break;
+            }
+        }
+        Ok(best)
+    }
+}
+
+/// A position in the window, and the interval of query samples that it can be matched to.
+struct Probe<T> {
+    at: usize,
+    lower: T,
+    upper: T,
+}
+
+/// The query's envelope, with the intervals that a window most likely misses first.
+fn probes<T: Real>(query: &[T], reach: usize) -> Result<Vec<Probe<T>>, Error> {
+    let envelope = Envelope::new(query, reach)?;
+    let intervals = envelope.lower().iter().zip(envelope.upper()).enumerate();
+    let mut probes: Vec<_> =
+        intervals.map(|(at, (&lower, &upper))| Probe { at, lower, upper }).collect();
+    // Every path matches the two first samples and the two last.
+    for at in [0, query.len() - 1] {
+        probes[at] = Probe { at, lower: query[at], upper: query[at] };
+    }
+    let middle = query.iter().map(|&sample| sample.into()).sum::<f64>() / query.len() as f64;
+    let room = |probe: &Probe<T>| (probe.upper.into() - middle).min(middle - probe.lower.into());
+    probes.sort_by(|a, b| room(a).total_cmp(&room(b)));
+    Ok(probes)
+}
+
+/// For each window, the map `(sample - first sample - shift) * gain` that scales it. Measuring from
+/// a sample keeps the precision of a series that lies far from zero.
+#[derive(Default)]
+struct Scaling<T> {
+    origins: Vec<T>,
+    shifts: Vec<T>,
+    gains: Vec<T>,
+}
+
+impl<T: Real> Scaling<T> {
+    fn measure(&mut self, series: &[T], len: usize, scale: Scale) -> Result<(), Error> {
+        let windows = series.len() - len + 1;
+        self.origins.resize(windows, T::default());
+        self.shifts.resize(windows, T::default());
+        self.gains.resize(windows, T::from(true));
+        if scale == Scale::Raw {
+            return Ok(());
+        }
+        self.origins.copy_from_slice(&series[..windows]);
+        let per_sample = 1.0 / len as f64;
+        let (mut anchor, mut sum, mut squares, mut peak) = (0.0, 0.0, 0.0, f64::INFINITY);
+        for (at, window) in series.windows(len).enumerate() {
+            if at > 0 {
+                let (old, new) = (series[at - 1].into() - anchor, window[len - 1].into() - anchor);
+                sum += new - old;
+                squares += new * new - old * old;
+                peak = peak.max(squares);
+            }
+            // Running sums lose a small spread that follows a large one, so start afresh there.
+            if squares - sum * sum * per_sample < 1e-5 * peak {
+                anchor = window[0].into();
+                sum = window.iter().map(|&sample| sample.into() - anchor).sum();
+                squares = window.iter().map(|&sample| (sample.into() - anchor).powi(2)).sum();
+                peak = squares;
+            }
+            if !squares.is_finite() {
+                return Err(Error::Overflow);
+            }
+            let variance = (squares - sum * sum * per_sample) * per_sample;
+            let gain = T::nearest(variance.sqrt().recip());
+            self.shifts[at] = T::nearest(anchor - window[0].into() + sum * per_sample);
+            self.gains[at] = if gain < T::HIGHEST { gain } else { T::default() };
+        }
+        Ok(())
+    }
+
+    #[inline(always)]
+    fn apply<'a>(&self, at: usize, window: &'a [T]) -> impl Iterator<Item = T> + use<'a, T> {
+        let (origin, shift, gain) = (self.origins[at], self.shifts[at], self.gains[at]);
+        window.iter().map(move |&sample| (sample - origin - shift) * gain)
+    }
+
+    /// Lower bounds for the windows from `at` on, summed until all are above `limit`.
+    #[inline(always)]
+    fn bounds<S: Simd>(
+        &self,
+        simd: S,
+        probes: &[Probe<T>],
+        series: &[T],
+        at: usize,
+        limit: T,
+    ) -> T::Native<S> {
+        let lanes = T::Native::<S>::LEN;
+        let origin = T::Native::<S>::from_slice(simd, &self.origins[at..at + lanes]);
+        let shift = T::Native::<S>::from_slice(simd, &self.shifts[at..at + lanes]);
+        let gain = T::Native::<S>::from_slice(simd, &self.gains[at..at + lanes]);
+        let mut sum = T::Native::<S>::splat(simd, T::default());
+        for probes in probes.chunks(ABANDON_SAMPLES) {
+            for probe in probes {
+                let samples = T::Native::<S>::from_slice(simd, &series[at + probe.at..][..lanes]);
+                let scaled = (samples - origin - shift) * gain;
+                let outside = scaled - scaled.max(probe.lower).min(probe.upper);
+                sum += outside * outside;
+            }
+            if sum.simd_gt(limit).all_true() {
+                break;
+            }
+        }
+        sum
+    }
+}

@@ -1,0 +1,191 @@
+//! One table of squared differences, filled along its anti-diagonals.
+//!
+//! The table is cut into strips of rows. A strip's anti-diagonal lives in four vectors, with row
+//! `r` in lane `r / 4` of vector `r % 4`. Each vector therefore takes its neighbours whole from the
+//! vector before it, only the first needs a shuffle, and nothing but a strip's last row is stored.
+
+use std::ops::Range;
+
+use fearless_simd::prelude::*;
+
+use crate::{Band, Cost, Steps};
+
+/// The vectors in a strip: enough to hide their latency, and few enough to stay in registers.
+pub(crate) const VECTORS: usize = 4;
+
+/// The row of totals between the strips that are filled and those that are not.
+pub(crate) struct Wavefront<S: Simd, V: SimdBase<S>> {
+    simd: S,
+    band: Band,
+    /// Column `j` is at `HEIGHT + j`, with as much room again after the last.
+    edge: Vec<V::Element>,
+}
+
+impl<S: Simd, V: SimdBase<S, Element: Cost + From<u8>>> Wavefront<S, V> {
+    /// The rows in a strip.
+    pub(crate) const HEIGHT: usize = VECTORS * V::LEN;
+
+    /// A table whose paths may begin in any of the first `starts` columns.
+    #[inline(always)]
+    pub(crate) fn new(simd: S, band: Band, starts: usize) -> Self {
+        let mut edge = vec![Cost::UNREACHABLE; band.columns + 2 * Self::HEIGHT];
+        edge[Self::HEIGHT - 1..][..starts].fill(V::Element::default());
+        Self { simd, band, edge }
+    }
+
+    /// The totals of the last row filled. Only those in the band mean anything.
+    #[inline(always)]
+    pub(crate) fn edge(&mut self) -> &mut [V::Element] {
+        &mut self.edge[Self::HEIGHT..][..self.band.columns]
+    }
+
+    /// The columns in which the strip that starts at row `top` meets the band.
+    #[inline(always)]
+    pub(crate) fn columns(&self, top: usize) -> Range<usize> {
+        let bottom = (top + Self::HEIGHT).min(self.band.rows) - 1;
+        self.band.row(top).start..self.band.row(bottom).end
+    }
+
+    /// The totals above the strip at `top`, from the column before its first.
+    #[inline(always)]
+    pub(crate) fn above(&mut self, top: usize) -> &mut [V::Element] {
+        let columns = self.columns(top);
+        &mut self.edge[Self::HEIGHT + columns.start - 1..Self::HEIGHT + columns.end]
+    }
+
+    /// Fills the whole table and returns its last row, in which totals up to `limit` are exact; or
+    /// `None` once no path can stay within `limit`. `spend` is told of the cells of each strip.
+    #[inline(always)]
+    pub(crate) fn fill<E>(
+        &mut self,
+        steps: impl Steps<V::Element>,
+        (query, candidate): (&[V::Element], &[V::Element]),
+        limit: V::Element,
+        mut spend: impl FnMut(u64) -> Result<(), E>,
+    ) -> Result<Option<&[V::Element]>, E> {
+        let mut first_alive = 0;
+        for top in (0..query.len()).step_by(Self::HEIGHT) {
+            let columns = self.columns(top);
+            let columns = columns.start.max(first_alive)..columns.end;
+            spend(((columns.len() + Self::HEIGHT) * Self::HEIGHT) as u64)?;
+            self.strip(steps, (query, candidate), top, columns.clone(), |_| ());
+            match self.edge()[columns.clone()].iter().position(|&total| total <= limit) {
+                Some(dead) => first_alive = columns.start + dead,
+                None => return Ok(None),
+            }
+        }
+        Ok(Some(self.edge()))
+    }
+
+    /// Fills `columns` of the strip at `top`, and shows each anti-diagonal to `observe`.
+    #[inline(always)]
+    pub(crate) fn strip(
+        &mut self,
+        steps: impl Steps<V::Element>,
+        (query, candidate): (&[V::Element], &[V::Element]),
+        top: usize,
+        columns: Range<usize>,
+        mut observe: impl FnMut([V; VECTORS]),
+    ) {
+        let rows = &query[top..query.len().min(top + Self::HEIGHT)];
+        let (first, last_row) = (columns.start, rows.len() - 1);
+        let corner = self.edge[Self::HEIGHT + first - 1];
+        let mut front = Front::<V>::new(self.simd, rows, corner);
+
+        // At time t, row r is in the band if `t - leaves <= 2r <= t + entered`.
+        let entered = self.band.below + first - top;
+        let leaves = (self.band.above + top).saturating_sub(first);
+        let end = columns.len() + last_row;
+        let clear_from = (2 * last_row).saturating_sub(entered).min(end);
+        let clear_to = (leaves + 1).min(columns.len()).max(clear_from);
+
+        let candidate = &candidate[columns];
+        let edge = &mut self.edge[Self::HEIGHT + first - last_row..][..end + last_row];
+        let mut time = 0;
+        while time < end {
+            if time == clear_from && time < clear_to && rows.len() == Self::HEIGHT {
+                let edge = &mut edge[time..clear_to + Self::HEIGHT - 1];
+                for (at, &sample) in candidate[time..clear_to].iter().enumerate() {
+                    front.advance(steps, sample, edge[at + Self::HEIGHT - 1]);
+                    edge[at] = front.totals[VECTORS - 1][V::LEN - 1];
+                    observe(front.totals);
+                }
+                time = clear_to;
+            } else {
+                // What lies past the last column cannot reach back into the table.
+                let sample = candidate.get(time).copied().unwrap_or_default();
+                front.advance(steps, sample, edge[time + last_row]);
+                front.confine(time.saturating_sub(leaves), time + entered);
+                edge[time] = front.total_of(last_row);
+                observe(front.totals);
+                time += 1;
+            }
+        }
+    }
+}
+
+/// One anti-diagonal of a strip, and what the next needs.
+struct Front<V> {
+    query: [V; VECTORS],
+    twice_row: [V; VECTORS],
+    candidate: [V; VECTORS],
+    totals: [V; VECTORS],
+    diagonal: [V; VECTORS],
+}
+
+impl<S: Simd, V: SimdBase<S, Element: Cost + From<u8>> + ExtractToken<S = S>> Front<V> {
+    #[inline(always)]
+    fn new(simd: S, rows: &[V::Element], corner: V::Element) -> Self {
+        let zeros = [V::splat(simd, V::Element::default()); VECTORS];
+        let totals = [V::splat(simd, Cost::UNREACHABLE); VECTORS];
+        let (mut query, mut twice_row, mut diagonal) = (zeros, zeros, totals);
+        for k in 0..VECTORS {
+            let row = |lane: usize| lane * VECTORS + k;
+            query[k] = V::from_fn(simd, |lane| rows.get(row(lane)).copied().unwrap_or_default());
+            twice_row[k] = V::from_fn(simd, |lane| (2 * row(lane) as u8).into());
+        }
+        diagonal[0] = totals[0].shift_elements_right::<1>(corner);
+        Self { query, twice_row, candidate: zeros, totals, diagonal }
+    }
+
+    /// Moves every row one column on. The first row meets `sample`, under the total `above`.
+    #[inline(always)]
+    fn advance(&mut self, steps: impl Steps<V::Element>, sample: V::Element, above: V::Element) {
+        let [a, b, c, d] = self.candidate;
+        self.candidate = [d.shift_elements_right::<1>(sample), a, b, c];
+        let [a, b, c, d] = self.totals;
+        let above = [d.shift_elements_right::<1>(above), a, b, c];
+        for (k, above) in above.into_iter().enumerate() {
+            let difference = self.query[k] - self.candidate[k];
+            // Of the last two, which these rules treat alike, the shuffled one is ready later.
+            let from = [self.diagonal[k], self.totals[k], above];
+            self.totals[k] = steps.total(difference * difference, from);
+        }
+        self.diagonal = above;
+    }
+
+    /// Indexing the vectors themselves by `row` would force them all out of their registers.
+    #[inline(always)]
+    fn total_of(&self, row: usize) -> V::Element {
+        let [a, b, c, d] = self.totals;
+        let vector = match row % VECTORS {
+            0 => a,
+            1 => b,
+            2 => c,
+            _ => d,
+        };
+        vector[row / VECTORS]
+    }
+
+    /// Makes the rows outside `least <= 2r <= most` unreachable.
+    #[inline(always)]
+    fn confine(&mut self, least: usize, most: usize) {
+        let simd = self.totals[0].token();
+        let least = V::splat(simd, (least.min(255) as u8).into());
+        let most = V::splat(simd, (most.min(255) as u8).into());
+        for k in 0..VECTORS {
+            let inside = self.twice_row[k].simd_ge(least) & self.twice_row[k].simd_le(most);
+            self.totals[k] = inside.select(self.totals[k], V::splat(simd, Cost::UNREACHABLE));
+        }
+    }
+}

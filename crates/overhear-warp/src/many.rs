@@ -2,7 +2,9 @@
 
 use fearless_simd::{dispatch, prelude::*};
 
-use crate::{Band, Begin, Classic, Dtw, Error, Real, Sweep, pair::least_total, sample::check};
+use crate::{
+    Band, Begin, Classic, Dtw, Error, Real, Sweep, pair::least_total, sample::check, sweep::apart,
+};
 
 /// Vectors in flight, so that one cell's sum does not wait for the last.
 pub(crate) const VECTORS: usize = 4;
@@ -30,7 +32,7 @@ impl Dtw<'_> {
             let mut batch = Batch::new(simd, band);
             let mut spend = self.meter();
             for rows in rows.chunks(batch.capacity() * row_len) {
-                let row = |lane: usize| rows[lane * row_len..][..row_len].iter().copied();
+                let row = |lane: usize| (&rows[lane * row_len..][..row_len], |sample| sample);
                 batch.compare(query, rows.len() / row_len, row, limit, &mut spend, &mut totals)?;
             }
             Ok(())
@@ -59,13 +61,14 @@ impl<S: Simd, T: Real> Batch<S, T> {
         VECTORS * T::Native::<S>::LEN
     }
 
-    /// Appends the totals of `count` candidates to `totals`. Those above `limit` are not exact.
+    /// Appends to `totals` those of `count` candidates, each of which is some samples and a map of
+    /// them. Totals above `limit` are not exact.
     #[inline(always)]
-    pub(crate) fn compare<I: Iterator<Item = T>>(
+    pub(crate) fn compare<'a, M: Fn(T) -> T>(
         &mut self,
         query: &[T],
         count: usize,
-        candidate: impl Fn(usize) -> I,
+        candidate: impl Fn(usize) -> (&'a [T], M),
         limit: T,
         spend: &mut dyn FnMut(u64) -> Result<(), Error>,
         totals: &mut Vec<T>,
@@ -74,7 +77,8 @@ impl<S: Simd, T: Real> Batch<S, T> {
         let width = (band.below + band.above + 1).min(band.columns);
         if width > WIDEST_ROW || count <= self.capacity() / 8 {
             for lane in 0..count {
-                let candidate: Vec<T> = candidate(lane).collect();
+                let (samples, map) = candidate(lane);
+                let candidate: Vec<T> = samples.iter().copied().map(map).collect();
                 totals.push(least_total(simd, band, (query, &candidate), 1, limit, spend)?);
             }
             return Ok(());
@@ -83,31 +87,22 @@ impl<S: Simd, T: Real> Batch<S, T> {
         self.columns.resize(band.columns, [SimdBase::splat(simd, T::default()); VECTORS]);
         for lane in 0..self.capacity() {
             // Spare lanes repeat a candidate, so that they never hold up abandoning.
-            for (column, sample) in self.columns.iter_mut().zip(candidate(lane.min(count - 1))) {
-                column[lane / lanes][lane % lanes] = sample;
+            let (samples, map) = candidate(lane.min(count - 1));
+            let (columns, mut at) = (&mut self.columns[..samples.len()], 0);
+            while at < samples.len() {
+                columns[at][lane / lanes][lane % lanes] = map(samples[at]);
+                at += 1;
             }
         }
         spend((band.rows * width * self.capacity()) as u64)?;
         self.sweep.start(Begin::Corner, band.columns);
-        for (row, &sample) in query.iter().enumerate() {
-            let sample = T::Native::<S>::splat(simd, sample);
-            let columns = &self.columns[..];
-            self.sweep.advance(
-                Classic,
-                band.row(row),
+        for (rows, top) in query.chunks(ABANDON_ROWS).zip((0..).step_by(ABANDON_ROWS)) {
+            apart(
+                simd,
                 #[inline(always)]
-                |column| {
-                    let mut costs = columns[column];
-                    for cost in &mut costs {
-                        *cost = (*cost - sample) * (*cost - sample);
-                    }
-                    costs
-                },
+                || self.advance(rows, top),
             );
-            if row % ABANDON_ROWS == ABANDON_ROWS - 1
-                && limit < T::UNREACHABLE
-                && self.all_above(limit)
-            {
+            if limit < T::UNREACHABLE && self.all_above(limit) {
                 totals.extend(std::iter::repeat_n(T::UNREACHABLE, count));
                 return Ok(());
             }
@@ -115,6 +110,24 @@ impl<S: Simd, T: Real> Batch<S, T> {
         let corner = self.sweep.corner();
         totals.extend((0..count).map(|lane| corner[lane / lanes][lane % lanes]));
         Ok(())
+    }
+
+    #[inline(always)]
+    fn advance(&mut self, rows: &[T], top: usize) {
+        let columns = &self.columns[..];
+        for (row, &sample) in (top..).zip(rows) {
+            let sample = T::Native::<S>::splat(self.simd, sample);
+            self.sweep.advance(
+                Classic,
+                self.band.row(row),
+                #[inline(always)]
+                |column| {
+                    let [a, b, c, d] = columns[column];
+                    let [a, b, c, d] = [a - sample, b - sample, c - sample, d - sample];
+                    [a * a, b * b, c * c, d * d]
+                },
+            );
+        }
     }
 
     #[inline(always)]

@@ -22,7 +22,7 @@ pub trait Sample: Copy + Debug + PartialOrd + Into<f64> {
 }
 
 /// A sample of a series that can be warped: `f32`, or `f64` at half as many lanes.
-pub trait Real: Sample + Cost + SimdFloatElement {}
+pub trait Real: Sample + Cost + SimdFloatElement + 'static {}
 
 macro_rules! real {
     ($type:ty) => {

@@ -45,7 +45,7 @@ impl Dtw<'_> {
         }
         let mut scaling = Scaling::default();
         scaling.measure(query, query.len(), scale)?;
-        let query: Vec<T> = scaling.apply(0, query).collect();
+        let query: Vec<T> = query.iter().copied().map(scaling.of(0)).collect();
         let (total, start) =
             dispatch!(self.level, simd => self.search_with(simd, &query, series, scale))?;
         let distance =
@@ -88,7 +88,7 @@ impl Dtw<'_> {
             for group in survivors.chunks(batch.capacity()) {
                 let count = group.partition_point(|&(bound, _)| bound <= best.0 * rounding);
                 let window =
-                    |lane: usize| scaling.apply(group[lane].1, &chunk[group[lane].1..][..len]);
+                    |lane: usize| (&chunk[group[lane].1..][..len], scaling.of(group[lane].1));
                 totals.clear();
                 batch.compare(query, count, window, best.0, &mut spend, &mut totals)?;
                 for (&total, &(_, at)) in totals.iter().zip(group) {
@@ -175,9 +175,9 @@ impl<T: Real> Scaling<T> {
     }
 
     #[inline(always)]
-    fn apply<'a>(&self, at: usize, window: &'a [T]) -> impl Iterator<Item = T> + use<'a, T> {
+    fn of(&self, at: usize) -> impl Fn(T) -> T + use<T> {
         let (origin, shift, gain) = (self.origins[at], self.shifts[at], self.gains[at]);
-        window.iter().map(move |&sample| (sample - origin - shift) * gain)
+        move |sample| (sample - origin - shift) * gain
     }
 
     /// Lower bounds for the windows from `at` on, summed until all are above `limit`.

@@ -22,9 +22,21 @@ struct Row<V, const K: usize> {
     first: usize,
     /// Column `j` is at `MARGIN + j - first`.
     cells: Vec<[V; K]>,
+    /// The cells after these are left over from other rows.
+    len: usize,
 }
 
-/// The last three rows of `K * V::LEN` tables. Lanes can be candidates, offsets or key shifts;
+impl<V: Copy, const K: usize> Row<V, K> {
+    #[inline(always)]
+    fn make_room(&mut self, len: usize, filler: [V; K]) {
+        if self.cells.len() < len {
+            std::hint::cold_path();
+            self.cells.resize(len, filler);
+        }
+    }
+}
+
+/// The last rows of `K * V::LEN` tables. Lanes can be candidates, offsets or key shifts;
 /// a `K` of 2 to 4 hides the latency of rules that step along a row.
 ///
 /// The caller owns the loop over rows, and so the band, early abandoning and interruption. Use it
@@ -65,7 +77,7 @@ where
     #[inline(always)]
     pub fn new(simd: S) -> Self {
         let unreachable = [V::splat(simd, Cost::UNREACHABLE); K];
-        let row = || Row { first: 0, cells: Vec::new() };
+        let row = || Row { first: 0, cells: vec![unreachable; MARGIN], len: MARGIN };
         Self { rows: [row(), row(), row()], unreachable }
     }
 
@@ -73,20 +85,19 @@ where
     #[inline(always)]
     pub fn start(&mut self, begin: Begin, columns: usize) {
         for row in &mut self.rows {
-            row.first = 0;
-            row.cells.clear();
-            row.cells.resize(MARGIN, self.unreachable);
+            (row.first, row.len) = (0, MARGIN);
+            row.cells[MARGIN - 1] = self.unreachable;
         }
         let free = [V::splat(self.unreachable[0].token(), V::Element::default()); K];
-        let outside = &mut self.rows[0].cells;
-        outside[MARGIN - 1] = free;
-        if begin == Begin::AnyColumn {
-            outside.resize(MARGIN + columns, free);
-        }
+        let outside = &mut self.rows[0];
+        outside.len = if begin == Begin::AnyColumn { MARGIN + columns } else { MARGIN };
+        outside.make_room(outside.len, free);
+        outside.cells[MARGIN - 1..outside.len].fill(free);
     }
 
     /// Fills `columns` of the next row, where `cost(j)` is the cost of column `j`. The other cells
-    /// are unreachable. `columns` must not start before those of the previous row.
+    /// are unreachable. `columns` must not start before those of the previous row, and `steps` must
+    /// have the same moves in every row.
     ///
     /// Returns the row's least totals. If no cost is negative, no path can end below them, or
     /// under a rule that skips rows, below the lesser of these and the previous row's.
@@ -98,25 +109,34 @@ where
         mut cost: impl FnMut(usize) -> [V; K],
     ) -> [V; K] {
         let (first, width, unreachable) = (columns.start, columns.len(), self.unreachable);
-        self.rows.swap(1, 2);
+        // Two rows are easier on the cache than three.
+        let depth = R::MOVES[0].0.max(R::MOVES[1].0).max(R::MOVES[2].0);
+        if depth == 2 {
+            self.rows.swap(1, 2);
+        }
         self.rows.swap(0, 1);
         let [row, earlier @ ..] = &mut self.rows;
         assert!(first >= earlier[0].first, "a row starts before the previous one");
-        for earlier in earlier.iter_mut() {
+        for earlier in &mut earlier[..depth] {
             let needed = MARGIN + first + width - earlier.first;
-            if earlier.cells.len() < needed {
-                earlier.cells.resize(needed, unreachable);
+            earlier.make_room(needed, unreachable);
+            for at in earlier.len..needed {
+                earlier.cells[at] = unreachable;
             }
         }
-        row.first = first;
-        row.cells.resize(MARGIN + width, unreachable);
+        row.make_room(MARGIN + width, unreachable);
+        (row.first, row.len) = (first, MARGIN + width);
         row.cells[MARGIN - 1] = unreachable;
         let cells = &mut row.cells[MARGIN..][..width];
 
         let source = |step: usize| {
             let (rows, columns) = R::MOVES[step];
             let row = &earlier[rows.max(1) - 1];
-            &row.cells[MARGIN + first - row.first - columns..][..width]
+            if rows == 0 {
+                &[]
+            } else {
+                &row.cells[MARGIN + first - row.first - columns..][..width]
+            }
         };
         let sources = [source(0), source(1), source(2)];
         let (mut left, mut least) = (unreachable, unreachable);
@@ -140,7 +160,7 @@ where
     /// The totals of the columns that the last [`Sweep::advance`] filled.
     #[inline(always)]
     pub fn row(&self) -> &[[V; K]] {
-        &self.rows[0].cells[MARGIN..]
+        &self.rows[0].cells[MARGIN..self.rows[0].len]
     }
 
     /// The totals of the last cell filled: those of the paths that end in the far corner.
@@ -159,4 +179,11 @@ where
             |best, cell| if cell.0 < best.0 { cell } else { best },
         )
     }
+}
+
+/// Runs a hot loop as a function of its own. Inlined into a large one, its vectors can lose their
+/// registers to the code around it.
+#[inline(never)]
+pub(crate) fn apart<S: Simd, R>(simd: S, work: impl FnOnce() -> R) -> R {
+    simd.vectorize(work)
 }

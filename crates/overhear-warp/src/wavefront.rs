@@ -8,7 +8,7 @@ use std::ops::Range;
 
 use fearless_simd::prelude::*;
 
-use crate::{Band, Cost, Steps};
+use crate::{Band, Cost, Steps, sweep::apart};
 
 /// The vectors in a strip: enough to hide their latency, and few enough to stay in registers.
 pub(crate) const VECTORS: usize = 4;
@@ -101,30 +101,52 @@ impl<S: Simd, V: SimdBase<S, Element: Cost + From<u8>>> Wavefront<S, V> {
 
         let candidate = &candidate[columns];
         let edge = &mut self.edge[Self::HEIGHT + first - last_row..][..end + last_row];
-        let mut time = 0;
-        while time < end {
-            if time == clear_from && time < clear_to && rows.len() == Self::HEIGHT {
-                let edge = &mut edge[time..clear_to + Self::HEIGHT - 1];
-                for (at, &sample) in candidate[time..clear_to].iter().enumerate() {
-                    front.advance(steps, sample, edge[at + Self::HEIGHT - 1]);
-                    edge[at] = front.totals[VECTORS - 1][V::LEN - 1];
-                    observe(front.totals);
-                }
-                time = clear_to;
+        let clear = if rows.len() == Self::HEIGHT { clear_from..clear_to } else { end..end };
+        for (times, confined) in
+            [(0..clear.start, true), (clear.clone(), false), (clear.end..end, true)]
+        {
+            let (edge, observe) = (&mut *edge, &mut observe);
+            if times.is_empty() {
+                continue;
+            } else if confined {
+                front = apart(
+                    self.simd,
+                    #[inline(always)]
+                    move || {
+                        let mut front = front;
+                        for time in times {
+                            // What lies past the last column cannot reach back into the table.
+                            let sample = candidate.get(time).copied().unwrap_or_default();
+                            front.advance(steps, sample, edge[time + last_row]);
+                            front.confine(time.saturating_sub(leaves), time + entered);
+                            edge[time] = front.total_of(last_row);
+                            observe(front.totals);
+                        }
+                        front
+                    },
+                );
             } else {
-                // What lies past the last column cannot reach back into the table.
-                let sample = candidate.get(time).copied().unwrap_or_default();
-                front.advance(steps, sample, edge[time + last_row]);
-                front.confine(time.saturating_sub(leaves), time + entered);
-                edge[time] = front.total_of(last_row);
-                observe(front.totals);
-                time += 1;
+                front = apart(
+                    self.simd,
+                    #[inline(always)]
+                    move || {
+                        let (mut front, samples) = (front, &candidate[times.clone()]);
+                        let edge = &mut edge[times.start..][..samples.len() + Self::HEIGHT - 1];
+                        for at in 0..samples.len() {
+                            front.advance(steps, samples[at], edge[at + Self::HEIGHT - 1]);
+                            front.store_last(&mut edge[at..at + V::LEN]);
+                            observe(front.totals);
+                        }
+                        front
+                    },
+                );
             }
         }
     }
 }
 
 /// One anti-diagonal of a strip, and what the next needs.
+#[derive(Clone, Copy)]
 struct Front<V> {
     query: [V; VECTORS],
     twice_row: [V; VECTORS],
@@ -144,7 +166,7 @@ impl<S: Simd, V: SimdBase<S, Element: Cost + From<u8>> + ExtractToken<S = S>> Fr
             query[k] = V::from_fn(simd, |lane| rows.get(row(lane)).copied().unwrap_or_default());
             twice_row[k] = V::from_fn(simd, |lane| (2 * row(lane) as u8).into());
         }
-        diagonal[0] = totals[0].shift_elements_right::<1>(corner);
+        diagonal[0] = shifted(totals[0], corner);
         Self { query, twice_row, candidate: zeros, totals, diagonal }
     }
 
@@ -152,16 +174,30 @@ impl<S: Simd, V: SimdBase<S, Element: Cost + From<u8>> + ExtractToken<S = S>> Fr
     #[inline(always)]
     fn advance(&mut self, steps: impl Steps<V::Element>, sample: V::Element, above: V::Element) {
         let [a, b, c, d] = self.candidate;
-        self.candidate = [d.shift_elements_right::<1>(sample), a, b, c];
+        self.candidate = [shifted(d, sample), a, b, c];
         let [a, b, c, d] = self.totals;
-        let above = [d.shift_elements_right::<1>(above), a, b, c];
-        for (k, above) in above.into_iter().enumerate() {
-            let difference = self.query[k] - self.candidate[k];
-            // Of the last two, which these rules treat alike, the shuffled one is ready later.
-            let from = [self.diagonal[k], self.totals[k], above];
-            self.totals[k] = steps.total(difference * difference, from);
-        }
+        let above = [shifted(d, above), a, b, c];
+        self.totals = [
+            self.total(steps, 0, above[0]),
+            self.total(steps, 1, above[1]),
+            self.total(steps, 2, above[2]),
+            self.total(steps, 3, above[3]),
+        ];
         self.diagonal = above;
+    }
+
+    #[inline(always)]
+    fn total(&self, steps: impl Steps<V::Element>, k: usize, above: V) -> V {
+        let difference = self.query[k] - self.candidate[k];
+        // These rules treat the last two alike, and the shuffled one is ready later.
+        steps.total(difference * difference, [self.diagonal[k], self.totals[k], above])
+    }
+
+    /// Writes the last row's total to `out[0]`, and other rows' to the rest, which later steps
+    /// overwrite. That is cheaper than picking out one lane.
+    #[inline(always)]
+    fn store_last(&self, out: &mut [V::Element]) {
+        self.totals[VECTORS - 1].rotate_elements_right::<1>().store_slice(out);
     }
 
     /// Indexing the vectors themselves by `row` would force them all out of their registers.
@@ -174,7 +210,7 @@ impl<S: Simd, V: SimdBase<S, Element: Cost + From<u8>> + ExtractToken<S = S>> Fr
             2 => c,
             _ => d,
         };
-        vector[row / VECTORS]
+        std::hint::black_box(vector)[row / VECTORS]
     }
 
     /// Makes the rows outside `least <= 2r <= most` unreachable.
@@ -188,4 +224,12 @@ impl<S: Simd, V: SimdBase<S, Element: Cost + From<u8>> + ExtractToken<S = S>> Fr
             self.totals[k] = inside.select(self.totals[k], V::splat(simd, Cost::UNREACHABLE));
         }
     }
+}
+
+/// `vector` moved up a lane, with `first` in lane 0.
+#[inline(always)]
+fn shifted<S: Simd, V: SimdBase<S>>(vector: V, first: V::Element) -> V {
+    let simd = vector.token();
+    V::Mask::from_bitmask(simd, 1)
+        .select(V::splat(simd, first), vector.rotate_elements_right::<1>())
 }

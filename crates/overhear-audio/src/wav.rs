@@ -1,0 +1,30 @@
+//! WAV headers.
+
+use std::io::{self, Cursor, Read};
+
+/// The same bytes, but a WAV file's outer length, which many programs get wrong, is "unknown".
+pub(crate) fn without_riff_length(mut file: impl Read) -> io::Result<impl Read> {
+    let mut head = Vec::new();
+    file.by_ref().take(8).read_to_end(&mut head)?;
+    if head.starts_with(b"RIFF") {
+        head[4..].fill(0xff);
+    }
+    Ok(Cursor::new(head).chain(file))
+}
+
+/// `samples` as a 16-bit mono WAV file. Samples beyond ±1 are clipped.
+pub fn wav_bytes(rate_hz: u32, samples: &[f32]) -> Vec<u8> {
+    let data_bytes = u32::try_from(samples.len() * 2).unwrap_or(u32::MAX);
+    let mut wav = [
+        b"RIFF".as_slice(),
+        &data_bytes.saturating_add(36).to_le_bytes(),
+        b"WAVEfmt \x10\0\0\0\x01\0\x01\0",
+        &rate_hz.to_le_bytes(),
+        &(rate_hz * 2).to_le_bytes(),
+        b"\x02\0\x10\0data",
+        &data_bytes.to_le_bytes(),
+    ]
+    .concat();
+    wav.extend(samples.iter().flat_map(|sample| ((sample * 32768.0).round() as i16).to_le_bytes()));
+    wav
+}

@@ -1,0 +1,136 @@
+//! The single pass that feeds every analysis.
+
+use crate::descriptor::{Excerpts, Measurements};
+use crate::dsp::{Resampler, Stft};
+use crate::peaks::{Peak, PeakPicker, QUERY_RANKS, STORED_RANKS};
+use crate::{SPECTRUM_HOP_SAMPLES, SPECTRUM_RATE_HZ, SPECTRUM_WINDOW_SAMPLES, WAVEFORM_RATE_HZ};
+
+/// Audio that never exceeds this (-80 dB) is silence, or only the dither on it.
+const SILENCE: f32 = 1e-4;
+
+/// Which analyses to run.
+#[derive(Clone, Copy, Debug)]
+pub struct Wanted {
+    /// Spectral peaks of a rank under this; none at 0.
+    pub peak_ranks: u8,
+    /// The measurements behind the descriptor.
+    pub descriptor: bool,
+}
+
+impl Wanted {
+    /// Only the length, and whether it is silent.
+    pub const NOTHING: Self = Self { peak_ranks: 0, descriptor: false };
+    /// All that the library stores for a track.
+    pub const STORED: Self = Self { peak_ranks: STORED_RANKS, descriptor: true };
+    /// The denser peaks of a clip that is to be identified.
+    pub const QUERY_PEAKS: Self = Self { peak_ranks: QUERY_RANKS, ..Self::NOTHING };
+}
+
+/// What was found in a recording. An analysis that was not wanted is empty.
+#[derive(Clone, Debug, Default)]
+pub struct Analysis {
+    /// The recording's length.
+    pub seconds: f64,
+    /// Whether it has any sound at all.
+    pub audible: bool,
+    /// Its spectral peaks, in order of time.
+    pub peaks: Vec<Peak>,
+    /// How it sounds as a whole.
+    pub measurements: Option<Measurements>,
+}
+
+/// The analyses that read the shared spectra.
+struct SpectrumReaders {
+    peaks: Option<PeakPicker>,
+}
+
+impl SpectrumReaders {
+    fn any(&self) -> bool {
+        self.peaks.is_some()
+    }
+
+    fn push(&mut self, power: &[f32]) {
+        if let Some(peaks) = &mut self.peaks {
+            peaks.push(power);
+        }
+    }
+}
+
+/// Analyses one recording.
+pub struct Analyzer {
+    to_waveform: Resampler,
+    waveform: Vec<f32>,
+    to_spectrum_rate: Resampler,
+    narrow: Vec<f32>,
+    stft: Stft,
+    readers: SpectrumReaders,
+    excerpts: Option<Excerpts>,
+    seconds: f64,
+    audible: bool,
+}
+
+impl Analyzer {
+    /// An analyzer at the start of a recording.
+    pub fn new(wanted: Wanted) -> Self {
+        Self {
+            to_waveform: Resampler::new(WAVEFORM_RATE_HZ),
+            waveform: Vec::new(),
+            to_spectrum_rate: Resampler::new(SPECTRUM_RATE_HZ),
+            narrow: Vec::new(),
+            stft: Stft::new(SPECTRUM_WINDOW_SAMPLES, SPECTRUM_HOP_SAMPLES),
+            readers: SpectrumReaders {
+                peaks: (wanted.peak_ranks > 0).then(|| PeakPicker::new(wanted.peak_ranks)),
+            },
+            excerpts: wanted.descriptor.then(Excerpts::default),
+            seconds: 0.0,
+            audible: false,
+        }
+    }
+
+    /// Takes the next samples, which must be finite. The rate may change between calls.
+    pub fn push(&mut self, rate_hz: u32, samples: &[f32]) {
+        self.seconds += samples.len() as f64 / f64::from(rate_hz);
+        self.audible = self.audible || samples.iter().any(|sample| sample.abs() > SILENCE);
+        if let Some(excerpts) = &mut self.excerpts {
+            excerpts.push(rate_hz, samples);
+        }
+        if self.readers.any() {
+            // In pieces, so that the buffers stay in the cache however much comes at once.
+            for piece in samples.chunks(1 << 14) {
+                self.to_waveform.push(rate_hz, piece, &mut self.waveform);
+                self.read_waveform();
+            }
+        }
+    }
+
+    /// Removes and returns the peaks found so far, for a stream that never finishes.
+    pub fn take_peaks(&mut self) -> Vec<Peak> {
+        self.readers.peaks.as_mut().map(PeakPicker::take).unwrap_or_default()
+    }
+
+    /// Ends the recording.
+    pub fn finish(mut self) -> Analysis {
+        self.to_waveform.finish(&mut self.waveform);
+        self.read_waveform();
+        self.to_spectrum_rate.finish(&mut self.narrow);
+        self.read_narrow();
+        self.stft.finish(|power| self.readers.push(power));
+        Analysis {
+            seconds: self.seconds,
+            audible: self.audible,
+            peaks: self.readers.peaks.map(PeakPicker::finish).unwrap_or_default(),
+            measurements: self.excerpts.and_then(Excerpts::measure),
+        }
+    }
+
+    fn read_waveform(&mut self) {
+        self.to_spectrum_rate.push(WAVEFORM_RATE_HZ, &self.waveform, &mut self.narrow);
+        self.waveform.clear();
+        self.read_narrow();
+    }
+
+    fn read_narrow(&mut self) {
+        self.stft.push(&self.narrow, |power| self.readers.push(power));
+        self.narrow.clear();
+    }
+}

@@ -1,0 +1,19 @@
+//! Signal processing that several analyses share.
+
+mod bank;
+mod resample;
+mod stft;
+mod summary;
+pub mod vector;
+
+pub use bank::FilterBank;
+pub use resample::Resampler;
+pub use stft::Stft;
+pub use summary::{Moments, quantile};
+
+#[cfg(test)]
+pub(crate) fn noise(seed: u64, length: usize) -> Vec<f32> {
+    use rand::{RngExt, SeedableRng};
+    let mut rng = rand_chacha::ChaCha8Rng::seed_from_u64(seed);
+    (0..length).map(|_| rng.random_range(-1.0..1.0)).collect()
+}

@@ -121,7 +121,7 @@ pub(crate) fn check_query(query: &[f32], dimensions: usize) -> Result<(), Error>
 fn first_unusable(values: &[f32]) -> Option<(usize, f32)> {
     let usable = |value: f32| value.abs() <= LARGEST_VALUE;
     // Without an early exit, the usual case compiles to vector code.
-    if values.iter().fold(true, |all, &value| all & usable(value)) {
+    if values.iter().fold(0, |any, &value| any | u32::from(!usable(value))) == 0 {
         return None;
     }
     values.iter().copied().enumerate().find(|&(_, value)| !usable(value))

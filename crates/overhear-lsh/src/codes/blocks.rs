@@ -1,41 +1,39 @@
 //! Codes in blocks of 16 rows, and the scan that estimates a block's distances together.
 //!
-//! A block holds, for each byte of a code, that byte of all 16 rows; then each row's offset, slope
-//! and id. Four bits of a code pick one of 16 sums of the query's coordinates, so one byte shuffle
+//! A block holds, for each byte of a code, that byte of all 16 rows; then each row's offset and
+//! slope. Four bits of a code pick one of 16 sums of the query's coordinates, so one byte shuffle
 //! looks up 16 rows at once (André, Kermarrec and Le Scouarnec's "fast scan").
 
 use bytemuck::{Pod, Zeroable};
-use fearless_simd::{Simd, f32x16, prelude::*, u16x8, u32x16};
+use fearless_simd::{Level, Simd, dispatch, f32x16, prelude::*, u8x64, u16x8, u32x16};
 
-use super::quantise::round;
+use super::{prefetch::prefetch, quantise::ROUNDER};
 
 pub const ROWS: usize = 16;
+/// How many blocks ahead of the scan are on their way from memory.
+const AHEAD: usize = 4;
 /// The largest entry of a table. Four of them add up within a byte.
 const LEVELS: f32 = 63.0;
+
+/// 64 bits of each row's code, or the tables for them, or the factors.
+type Piece = [u8; PIECE];
+const PIECE: usize = 8 * ROWS;
 
 /// A row's estimate is its offset, plus its slope times the query's dot product with its signs,
 /// plus the query's squared distance from the list's centre.
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
-pub struct Factors {
-    pub offsets: [f32; ROWS],
-    pub slopes: [f32; ROWS],
-    pub ids: [u32; ROWS],
+struct Factors {
+    offsets: [f32; ROWS],
+    slopes: [f32; ROWS],
 }
 
 pub fn size(bits: usize) -> usize {
     bits / 8 * ROWS + size_of::<Factors>()
 }
 
-#[inline(always)]
-pub fn split(block: &[u8]) -> (&[u8], &Factors) {
-    let (codes, factors) = block.split_at(block.len() - size_of::<Factors>());
-    (codes, bytemuck::from_bytes(factors))
-}
-
 /// One row, ready to be put in a block.
 pub struct Entry {
-    pub id: u32,
     pub code: Vec<u8>,
     pub offset: f32,
     pub slope: f32,
@@ -44,8 +42,7 @@ pub struct Entry {
 /// Fills a zeroed block with up to 16 rows. Spare places are infinitely far from any query.
 pub fn write(entries: impl Iterator<Item = Entry>, block: &mut [u8]) {
     let (codes, tail) = block.split_at_mut(block.len() - size_of::<Factors>());
-    let mut factors =
-        Factors { offsets: [f32::INFINITY; ROWS], slopes: [0.0; ROWS], ids: [u32::MAX; ROWS] };
+    let mut factors = Factors { offsets: [f32::INFINITY; ROWS], slopes: [0.0; ROWS] };
     for (row, entry) in entries.enumerate() {
         // The scan sums even and odd bytes apart, so these are the first and last eight rows.
         let place = row % 8 * 2 + row / 8;
@@ -54,84 +51,138 @@ pub fn write(entries: impl Iterator<Item = Entry>, block: &mut [u8]) {
         }
         factors.offsets[row] = entry.offset;
         factors.slopes[row] = entry.slope;
-        factors.ids[row] = entry.id;
     }
     tail.copy_from_slice(bytemuck::bytes_of(&factors));
 }
 
 /// A query's dot product with every pattern of four signs, for each half of each byte of a code.
 pub struct Lookup {
-    low: Vec<[u8; 8 * ROWS]>,
-    high: Vec<[u8; 8 * ROWS]>,
+    low: Vec<Piece>,
+    high: Vec<Piece>,
     step: f32,
     /// The dot product that a sum of zero stands for.
     least: f32,
 }
 
+/// A block to scan.
+#[derive(Clone, Copy)]
+pub struct Visit {
+    pub block: u32,
+    /// The query's squared distance from the centre of the block's list.
+    pub distance: f32,
+}
+
 impl Lookup {
-    #[inline(always)]
-    pub fn new<S: Simd>(simd: S, query: &[f32]) -> Self {
+    pub fn new(level: Level, query: &[f32]) -> Self {
         let quads = query.as_chunks::<4>().0;
         let reach = |quad: &[f32; 4]| quad.iter().map(|value| value.abs()).sum::<f32>();
         let widest = f32::from_bits(quads.iter().fold(0, |most, q| most.max(reach(q).to_bits())));
-        let step = (2.0 * widest / LEVELS).max(f32::MIN_POSITIVE);
-        let signs: [_; 4] = std::array::from_fn(|bit| {
-            f32x16::from_fn(simd, |pattern| if pattern >> bit & 1 == 1 { 1.0 } else { -1.0 })
-                * step.recip()
+        // A hair over the exact step, so that rounding never leaves the range of the levels.
+        let step = (2.001 * widest / LEVELS).max(f32::MIN_POSITIVE);
+        let signs: [[f32; 16]; 4] = std::array::from_fn(|bit| {
+            std::array::from_fn(|pattern| [-1.0, 1.0][pattern >> bit & 1] / step)
         });
-        let (mut low, mut high) =
-            (vec![[0; 8 * ROWS]; query.len() / 64], vec![[0; 8 * ROWS]; query.len() / 64]);
-        for (number, quad) in quads.iter().enumerate() {
-            let mut sums = f32x16::splat(simd, LEVELS / 2.0);
-            for (signs, &value) in signs.iter().zip(quad) {
-                sums = signs.mul_add(value, sums);
-            }
-            let half = if number % 2 == 0 { &mut low } else { &mut high };
-            for (entry, sum) in
-                half.as_flattened_mut()[number / 2 * 16..][..16].iter_mut().zip(sums.to_array())
-            {
-                *entry = round(sum).clamp(0, LEVELS as i32) as u8;
-            }
-        }
-        Self { low, high, step, least: -widest * quads.len() as f32 }
-    }
-
-    /// The estimates of a block's rows, less the query's squared distance from their centre.
-    #[inline(always)]
-    pub fn estimate<S: Simd>(&self, simd: S, codes: &[u8], factors: &Factors) -> f32x16<S> {
-        let sums: f32x16<S> = self.sums(simd, codes).cast_signed().to_float();
-        let products = sums.mul_add(self.step, self.least);
-        let slopes = f32x16::load_array_ref(simd, &factors.slopes);
-        products.mul_add(slopes, f32x16::load_array_ref(simd, &factors.offsets))
-    }
-
-    #[inline(always)]
-    fn sums<S: Simd>(&self, simd: S, codes: &[u8]) -> u32x16<S> {
-        let lanes = S::u8s::LEN;
-        let (mut words, mut high_bytes) = (S::u16s::splat(simd, 0), S::u16s::splat(simd, 0));
-        // A code is a whole number of 64-bit words, and these pieces hold one word of each row.
-        let codes = codes.as_chunks::<{ 8 * ROWS }>().0;
-        let (low, high) = (&self.low[..codes.len()], &self.high[..codes.len()]);
-        for word in 0..codes.len() {
-            let (codes, low, high) = (&codes[word], &low[word], &high[word]);
-            for pair in 0..8 * ROWS / (2 * lanes) {
-                let mut sum = S::u8s::splat(simd, 0);
-                for at in 2 * pair..2 * pair + 2 {
-                    let at = at * lanes;
-                    let codes = S::u8s::from_slice(simd, &codes[at..at + lanes]);
-                    let shifted: S::u8s = (codes.bitcast::<S::u16s>() >> 4).bitcast();
-                    let low = S::u8s::from_slice(simd, &low[at..at + lanes]);
-                    let high = S::u8s::from_slice(simd, &high[at..at + lanes]);
-                    sum += low.swizzle_dyn_within_blocks(codes & 15);
-                    sum += high.swizzle_dyn_within_blocks(shifted & 15);
+        let mut low = vec![[0; PIECE]; query.len() / 64];
+        let mut high = low.clone();
+        dispatch!(level, simd => {
+            let halves = [low.as_flattened_mut(), high.as_flattened_mut()];
+            for (number, quad) in quads.iter().enumerate() {
+                let mut sums = f32x16::splat(simd, LEVELS / 2.0);
+                for (bit, signs) in signs.iter().enumerate() {
+                    sums = f32x16::load_array_ref(simd, signs).mul_add(quad[bit], sums);
                 }
-                words += sum.bitcast::<S::u16s>();
-                high_bytes += sum.bitcast::<S::u16s>() >> 8;
+                let (first, last) = ((sums + ROUNDER).bitcast::<u32x16<_>>() & LEVELS as u32).split();
+                let (first, last) = first.relaxed_narrow(last).split();
+                let table = &mut halves[number % 2][number / 2 * 16..][..16];
+                first.relaxed_narrow(last).store_slice(table);
+            }
+        });
+        Self { low, high, step, least: -step * LEVELS / 2.0 * quads.len() as f32 }
+    }
+
+    /// The estimated squared distances of the rows that `visits` name, 16 to a visit.
+    pub fn estimate(&self, level: Level, blocks: &[u8], visits: &[Visit]) -> Vec<f32> {
+        let mut estimates = vec![[[0.0; ROWS]; 2]; visits.len().div_ceil(2)];
+        dispatch!(level, simd => self.scan(simd, blocks, visits, &mut estimates));
+        let mut estimates = estimates.into_flattened().into_flattened();
+        estimates.truncate(visits.len() * ROWS);
+        estimates
+    }
+
+    /// Takes two blocks at a time, which share the loads of the tables.
+    #[inline(always)]
+    fn scan<S: Simd>(
+        &self,
+        simd: S,
+        blocks: &[u8],
+        visits: &[Visit],
+        estimates: &mut [[[f32; ROWS]; 2]],
+    ) {
+        let (pieces, words) = (blocks.as_chunks::<PIECE>().0, self.low.len());
+        let visit = |at: usize| visits[at.min(visits.len() - 1)];
+        let block = |at: usize| &pieces[visit(at).block as usize * (words + 1)..][..words + 1];
+        for (pair, estimates) in estimates.iter_mut().enumerate() {
+            let at = 2 * pair;
+            let (blocks, later) =
+                ([block(at), block(at + 1)], [block(at + AHEAD), block(at + AHEAD + 1)]);
+            let mut sums = [Sums::new(simd), Sums::new(simd)];
+            for word in 0..words {
+                prefetch(simd, &later[0][word]);
+                prefetch(simd, &later[1][word]);
+                for at in 0..PIECE / S::u8s::LEN / 2 {
+                    let (low, high) = (&self.low[word], &self.high[word]);
+                    sums[0].add(simd, at, &blocks[0][word], low, high);
+                    sums[1].add(simd, at, &blocks[1][word], low, high);
+                }
+            }
+            for side in 0..2 {
+                prefetch(simd, &later[side][words]);
+                let factors = u8x64::from_slice(simd, &blocks[side][words][..64]);
+                let offsets = factors.bitcast::<f32x16<S>>() + visit(at + side).distance;
+                let slopes: f32x16<S> =
+                    u8x64::from_slice(simd, &blocks[side][words][64..]).bitcast();
+                let products = sums[side].total(simd).mul_add(self.step, self.least);
+                products.mul_add(slopes, offsets).store_array(&mut estimates[side]);
             }
         }
-        let first = add_columns(simd, words - (high_bytes << 8));
-        let (first, last) = first.combine(add_columns(simd, high_bytes)).widen();
-        first.combine(last)
+    }
+}
+
+/// A block's running sums. Adding whole 16-bit words, and their high bytes apart, widens cheaply.
+struct Sums<S: Simd> {
+    words: S::u16s,
+    high_bytes: S::u16s,
+}
+
+impl<S: Simd> Sums<S> {
+    #[inline(always)]
+    fn new(simd: S) -> Self {
+        Self { words: S::u16s::splat(simd, 0), high_bytes: S::u16s::splat(simd, 0) }
+    }
+
+    /// Looks up the `pair`th two vectors of `codes`.
+    #[inline(always)]
+    fn add(&mut self, simd: S, pair: usize, codes: &Piece, low: &Piece, high: &Piece) {
+        let lanes = S::u8s::LEN;
+        let mut sum = S::u8s::splat(simd, 0);
+        for vector in 2 * pair..2 * pair + 2 {
+            let at = vector * lanes;
+            let codes = S::u8s::from_slice(simd, &codes[at..at + lanes]);
+            let shifted: S::u8s = (codes.bitcast::<S::u16s>() >> 4).bitcast();
+            sum += S::u8s::from_slice(simd, &low[at..at + lanes])
+                .swizzle_dyn_within_blocks(codes & 15);
+            sum += S::u8s::from_slice(simd, &high[at..at + lanes])
+                .swizzle_dyn_within_blocks(shifted & 15);
+        }
+        self.words += sum.bitcast::<S::u16s>();
+        self.high_bytes += sum.bitcast::<S::u16s>() >> 8;
+    }
+
+    #[inline(always)]
+    fn total(&self, simd: S) -> f32x16<S> {
+        let last = add_columns(simd, self.high_bytes);
+        let (first, last) = (add_columns(simd, self.words) - (last << 8)).combine(last).widen();
+        first.combine(last).cast_signed().to_float()
     }
 }
 

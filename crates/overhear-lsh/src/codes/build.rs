@@ -1,5 +1,7 @@
 //! Turns rows into the bytes of an index.
 
+use std::iter::repeat;
+
 use bytemuck::cast_slice;
 use rand::SeedableRng;
 use rand_chacha::ChaCha8Rng;
@@ -7,9 +9,12 @@ use rayon::prelude::*;
 
 use super::{
     blocks::{self, Entry},
+    byte_rows,
     calibrate::Trial,
-    layout::{AlignedBytes, Header, Layout, MAX_BITS},
-    quantise::{self, ByteMatrix, squared_length},
+    layout::{AlignedBytes, Header, LEAD, Layout, MAX_AXES},
+    quantise::squared_length,
+    signs,
+    tiles::{ByteMatrix, TILE},
     train,
 };
 use crate::{
@@ -36,7 +41,8 @@ pub fn build(rows: Rows, seed: u64) -> Result<AlignedBytes, Error> {
     let random = &mut ChaCha8Rng::seed_from_u64(seed);
     let trial = Trial::new(rows, &mean, random)?;
     let lists = Lists::new(rows, &mean, random)?;
-    header.bits = lists.bits as u32;
+    header.axes = lists.axes as u32;
+    header.later_spread = lists.later_spread;
     header.lists = lists.members.len() as u32;
     header.blocks = lists.members.iter().map(|ids| ids.len().div_ceil(blocks::ROWS) as u32).sum();
     header.byte_rows = trial.bytes_are_enough().into();
@@ -58,9 +64,9 @@ fn with_rows(layout: &Layout, rows: Rows, mean: &[f32]) -> Result<AlignedBytes, 
     if layout.header.byte_rows == 0 {
         stored.copy_from_slice(cast_slice(rows.values()));
     } else {
-        let places = stored.par_chunks_exact_mut(quantise::row_size(mean.len()));
+        let places = stored.par_chunks_exact_mut(byte_rows::size(mean.len()));
         places.zip(rows.values().par_chunks_exact(mean.len())).for_each(|(place, row)| {
-            quantise::write_row(&mut centred(row, mean), place);
+            byte_rows::write(centred(row, mean), place);
         });
     }
     Ok(bytes)
@@ -68,11 +74,13 @@ fn with_rows(layout: &Layout, rows: Rows, mean: &[f32]) -> Result<AlignedBytes, 
 
 /// The rows in the projected space, grouped by their nearest centre.
 struct Lists {
-    bits: usize,
+    axes: usize,
     projection: Vec<u8>,
-    points: Vec<f32>,
+    /// Each projected row, less its list's centre.
+    offsets: Vec<f32>,
     /// The squared length that each row loses in the projection.
     losses: Vec<f32>,
+    later_spread: f32,
     centres: Vec<f32>,
     stored_centres: Vec<u8>,
     members: Vec<Vec<u32>>,
@@ -81,38 +89,44 @@ struct Lists {
 impl Lists {
     fn new(rows: Rows, mean: &[f32], random: &mut ChaCha8Rng) -> Result<Self, Error> {
         let (count, dimensions) = (rows.count(), rows.dimensions());
-        let bits =
-            (dimensions / 128 * 64).clamp(dimensions.min(256).next_multiple_of(64), MAX_BITS);
-        let lists = (2 * count.isqrt()).min(count / 64).next_multiple_of(16);
+        let axes =
+            (dimensions / 160 * 64).clamp(dimensions.min(192).next_multiple_of(64), MAX_AXES);
+        let lists = (4 * count.isqrt()).min(count / 64).next_multiple_of(TILE);
 
         // Rows are coded against the rounded projection and centres, which are what a query meets.
-        let mut axes = train::projection(rows, mean, bits, random);
-        let projection = ByteMatrix::store(&mut axes, dimensions);
-        let (mut points, mut losses) = (vec![0.0; count * bits], vec![0.0; count]);
-        let outputs = points.par_chunks_mut(BATCH * bits).zip(losses.par_chunks_mut(BATCH));
-        let batches = rows.values().par_chunks(BATCH * dimensions);
-        outputs.zip(batches).for_each(|((points, losses), batch)| {
-            let batch = centred(batch, mean);
-            points.copy_from_slice(&products(&batch, &axes, dimensions));
-            if bits < dimensions {
-                let pairs = batch.chunks_exact(dimensions).zip(points.chunks_exact(bits));
-                for (loss, (row, point)) in losses.iter_mut().zip(pairs) {
-                    *loss = squared_length(row) - squared_length(point);
-                }
-            }
-        });
+        let mut matrix = train::projection(rows, mean, axes, random);
+        let projection = ByteMatrix::store(&mut matrix, dimensions);
+        let (mut offsets, losses) = project(rows, mean, &matrix);
+        let leads =
+            offsets.chunks_exact(axes).map(|point| &point[..LEAD]).collect::<Vec<_>>().concat();
+        let mut centres = train::centres(Rows::new(&leads, LEAD)?, lists, random);
+        let stored_centres = ByteMatrix::store(&mut centres, LEAD);
 
-        let mut centres = train::centres(Rows::new(&points, bits)?, lists, random);
-        let stored_centres = ByteMatrix::store(&mut centres, bits);
         let mut members = vec![Vec::new(); lists];
-        for (id, list) in (0..).zip(train::assign(&points, &centres, bits)) {
+        let (mut leading, mut later) = (f64::MIN_POSITIVE, 0.0);
+        let assigned = (0..).zip(train::assign(&leads, &centres, LEAD));
+        for ((id, list), offset) in assigned.zip(offsets.chunks_exact_mut(axes)) {
             members[list as usize].push(id);
+            let centre = &centres[list as usize * LEAD..][..LEAD];
+            offset.iter_mut().zip(centre).for_each(|(value, centre)| *value -= centre);
+            leading += f64::from(squared_length(&offset[..LEAD])) / LEAD as f64;
+            later += f64::from(squared_length(&offset[LEAD..])) / (axes - LEAD).max(1) as f64;
         }
-        Ok(Self { bits, projection, points, losses, centres, stored_centres, members })
+        let later_spread = (later / leading).sqrt().clamp(0.01, 4.0) as f32;
+        Ok(Self {
+            axes,
+            projection,
+            offsets,
+            losses,
+            later_spread,
+            centres,
+            stored_centres,
+            members,
+        })
     }
 
     fn write(&self, layout: &Layout, bytes: &mut [u8]) {
-        let centres = self.centres.chunks_exact(self.bits);
+        let centres = self.centres.chunks_exact(LEAD);
         let norms: Vec<f32> = centres.clone().map(squared_length).collect();
         bytes[layout.projection.clone()].copy_from_slice(&self.projection);
         bytes[layout.centres.clone()].copy_from_slice(&self.stored_centres);
@@ -125,29 +139,39 @@ impl Lists {
             starts.push(groups.len() as u32);
         }
         bytes[layout.list_starts.clone()].copy_from_slice(cast_slice(&starts));
-        let places = bytes[layout.blocks.clone()].par_chunks_exact_mut(blocks::size(self.bits));
+        let ids = groups
+            .iter()
+            .flat_map(|(ids, _)| ids.iter().chain(repeat(&u32::MAX)).take(blocks::ROWS));
+        bytes[layout.ids.clone()].copy_from_slice(cast_slice(&ids.copied().collect::<Vec<u32>>()));
+        let places =
+            bytes[layout.blocks.clone()].par_chunks_exact_mut(blocks::size(LEAD + self.axes));
         places.zip(groups).for_each(|(block, (ids, centre))| {
             blocks::write(ids.iter().map(|&id| self.encode(id, centre)), block);
         });
     }
 
-    /// With r the row's offset from the centre c and s its signs, r is taken to be s |r|² / (r·s).
-    /// So |q - c - r|² is about |q - c|² + |r|² - 2 (q·s - c·s) |r|² / (r·s).
     fn encode(&self, id: u32, centre: &[f32]) -> Entry {
-        let point = &self.points[id as usize * self.bits..][..self.bits];
-        let offset = centred(point, centre);
-        let (mut along, mut centre_along) = ([0.0f32; 8], [0.0f32; 8]);
-        let mut code = Vec::with_capacity(self.bits / 8);
-        for (offset, centre) in offset.as_chunks::<8>().0.iter().zip(centre.as_chunks::<8>().0) {
-            for bit in 0..8 {
-                along[bit] += offset[bit].abs();
-                centre_along[bit] += centre[bit] * 1f32.copysign(offset[bit]);
-            }
-            code.push((0..8).map(|bit| u8::from(offset[bit].is_sign_positive()) << bit).sum());
-        }
-        let squared = squared_length(&offset);
-        let slope = -2.0 * squared / along.iter().sum::<f32>().max(f32::MIN_POSITIVE);
-        let offset = squared + self.losses[id as usize] - slope * centre_along.iter().sum::<f32>();
-        Entry { id, code, offset, slope }
+        let offset = &self.offsets[id as usize * self.axes..][..self.axes];
+        signs::encode(offset, centre, self.losses[id as usize], self.later_spread)
     }
+}
+
+/// Each row's projection by `matrix`, and the squared length that it loses in it.
+fn project(rows: Rows, mean: &[f32], matrix: &[f32]) -> (Vec<f32>, Vec<f32>) {
+    let (dimensions, axes) = (mean.len(), matrix.len() / mean.len());
+    let (mut points, mut losses) = (vec![0.0; rows.count() * axes], vec![0.0; rows.count()]);
+    let outputs = points.par_chunks_mut(BATCH * axes).zip(losses.par_chunks_mut(BATCH));
+    outputs.zip(rows.values().par_chunks(BATCH * dimensions)).for_each(
+        |((points, losses), batch)| {
+            let batch = centred(batch, mean);
+            points.copy_from_slice(&products(&batch, matrix, dimensions));
+            if axes < dimensions {
+                let pairs = batch.chunks_exact(dimensions).zip(points.chunks_exact(axes));
+                for (loss, (row, point)) in losses.iter_mut().zip(pairs) {
+                    *loss = squared_length(row) - squared_length(point);
+                }
+            }
+        },
+    );
+    (points, losses)
 }

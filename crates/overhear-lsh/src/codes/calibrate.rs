@@ -1,13 +1,14 @@
 //! Measures how much work these rows need, by searching for some of them among the others.
 
-use fearless_simd::dispatch;
+use bytemuck::{cast_slice, cast_slice_mut};
 use rand::seq::index;
 use rand_chacha::ChaCha8Rng;
 use rayon::prelude::*;
 
 use super::{
+    byte_rows,
     layout::{Header, View},
-    quantise::{self, Query},
+    quantise::Query,
     search::Budget,
 };
 use crate::{Error, Neighbour, Rows, matrix::centred, nearest::Nearest};
@@ -67,20 +68,18 @@ impl<'a> Trial<'a> {
         near: &[Neighbour],
         mean: &[f32],
     ) -> Result<Vec<Neighbour>, Error> {
-        let mut nearest = Nearest::new(K);
-        let mut stored = vec![0; quantise::row_size(mean.len())];
-        dispatch!(overhear_simd::level(), simd => {
-                    let query = Query::new(simd, &centred(self.rows.row(id), mean));
-                    for neighbour in near {
-                        quantise::write_row(&mut centred(self.rows.row(neighbour.id), mean), &mut stored);
-                        let squared = query.squared_distance(simd, &stored);
-                        let error = (squared - neighbour.distance.powi(2)).abs();
-                        // A copy of the query is at distance zero, which no share could cover.
-        if error <= BYTE_ERROR * neighbour.distance.max(near[K - 1].distance / 4.0).powi(2) {
-                            nearest.offer(neighbour.id, squared);
-                        }
-                    }
-                });
+        let (level, size) = (overhear_simd::level(), byte_rows::size(mean.len()));
+        let query = Query::new(level, &centred(self.rows.row(id), mean));
+        let (mut stored, mut nearest) = (vec![0f32; size / 4], Nearest::new(K));
+        for right in near {
+            byte_rows::write(centred(self.rows.row(right.id), mean), cast_slice_mut(&mut stored));
+            let squared = byte_rows::measure(level, &query, cast_slice(&stored), &[0])[0];
+            // A copy of the query is at distance zero, which no share could cover.
+            let scale = right.distance.max(near[K - 1].distance / 4.0);
+            if (squared - right.distance.powi(2)).abs() <= BYTE_ERROR * scale.powi(2) {
+                nearest.offer(right.id, squared);
+            }
+        }
         Ok(nearest.into_sorted())
     }
 

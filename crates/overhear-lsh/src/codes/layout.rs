@@ -5,12 +5,17 @@ use std::ops::Range;
 use bytemuck::{Pod, Zeroable, cast_slice};
 use memmap2::MmapMut;
 
-use super::{blocks, quantise, quantise::ByteMatrix};
+use super::{
+    blocks, byte_rows,
+    tiles::{ByteMatrix, TILE},
+};
 use crate::Error;
 
 pub const LINE: usize = 64;
-/// The longest code. Sums of its look-ups must fit in 16 bits.
-pub const MAX_BITS: usize = 1024;
+/// The leading axes of the projection, which choose a row's list and get two bits each in a code.
+pub const LEAD: usize = 64;
+/// The most axes. Sums of a code's look-ups must fit in 16 bits.
+pub const MAX_AXES: usize = 1024;
 const MAGIC: u64 = u64::from_le_bytes(*b"ovhcodes");
 const VERSION: u32 = 1;
 const CHECKSUM: Range<usize> = size_of::<Header>()..size_of::<Header>() + 16;
@@ -22,9 +27,9 @@ pub struct Header {
     version: u32,
     pub rows: u32,
     pub dimensions: u32,
-    /// The length of a code, a multiple of 64.
-    pub bits: u32,
-    /// A multiple of 16. With none, every row is measured.
+    /// The length of a projected row, a multiple of 64.
+    pub axes: u32,
+    /// A multiple of [`TILE`]. With none, every row is measured.
     pub lists: u32,
     pub blocks: u32,
     /// 1 if rows are kept at a byte a value, 0 if exactly.
@@ -32,7 +37,8 @@ pub struct Header {
     /// The candidates to measure, and the rows to estimate, for the default recall.
     pub candidates: u32,
     pub estimates: u32,
-    reserved: u32,
+    /// The spread of the later axes, as a share of that of the leading ones within a list.
+    pub later_spread: f32,
 }
 
 impl Header {
@@ -51,6 +57,7 @@ pub struct Layout {
     pub centre_norms: Range<usize>,
     pub list_starts: Range<usize>,
     pub blocks: Range<usize>,
+    pub ids: Range<usize>,
     pub rows: Range<usize>,
     pub size: usize,
 }
@@ -66,6 +73,8 @@ pub struct View<'a> {
     /// Each list's first block, and the end of the last list.
     pub list_starts: &'a [u32],
     pub blocks: &'a [u8],
+    /// The row in each place of each block.
+    pub ids: &'a [u32],
     pub rows: &'a [u8],
 }
 
@@ -75,17 +84,18 @@ impl Layout {
     }
 
     fn place(header: Header) -> Option<Self> {
-        let [rows, dimensions, bits, lists, blocks] =
-            [header.rows, header.dimensions, header.bits, header.lists, header.blocks]
+        let [rows, dimensions, axes, lists, blocks] =
+            [header.rows, header.dimensions, header.axes, header.lists, header.blocks]
                 .map(|count| count as usize);
-        let coded = bits > 0 && bits <= MAX_BITS && bits % 64 == 0 && lists > 0 && lists % 16 == 0;
-        let plain = bits == 0 && lists == 0 && header.byte_rows == 0;
+        let coded =
+            axes > 0 && axes <= MAX_AXES && axes % 64 == 0 && lists > 0 && lists % TILE == 0;
+        let plain = axes == 0 && lists == 0 && header.byte_rows == 0;
         if rows == 0 || header.rows == u32::MAX || dimensions == 0 || !(coded || plain) {
             return None;
         }
         let row_size = match header.byte_rows {
             0 => dimensions.checked_mul(4)?,
-            _ => quantise::row_size(dimensions),
+            _ => byte_rows::size(dimensions),
         };
         let mut size = LINE;
         let mut section = |count: usize, each: usize| {
@@ -96,11 +106,12 @@ impl Layout {
         Some(Self {
             header,
             mean: section(dimensions, 4)?,
-            projection: section(bits, ByteMatrix::bytes_a_row(dimensions))?,
-            centres: section(lists, ByteMatrix::bytes_a_row(bits))?,
+            projection: section(axes, ByteMatrix::bytes_a_row(dimensions))?,
+            centres: section(lists, ByteMatrix::bytes_a_row(LEAD))?,
             centre_norms: section(lists, 4)?,
             list_starts: section(lists + 1, 4)?,
-            blocks: section(blocks, blocks::size(bits))?,
+            blocks: section(blocks, blocks::size(LEAD + axes))?,
+            ids: section(blocks, 4 * blocks::ROWS)?,
             rows: section(rows, row_size)?,
             size,
         })
@@ -131,11 +142,12 @@ impl Layout {
         View {
             header: self.header,
             mean: cast_slice(section(&self.mean)),
-            projection: ByteMatrix::new(section(&self.projection), self.header.bits as usize),
+            projection: ByteMatrix::new(section(&self.projection), self.header.axes as usize),
             centres: ByteMatrix::new(section(&self.centres), self.header.lists as usize),
             centre_norms: cast_slice(section(&self.centre_norms)),
             list_starts: cast_slice(section(&self.list_starts)),
             blocks: section(&self.blocks),
+            ids: cast_slice(section(&self.ids)),
             rows: section(&self.rows),
         }
     }

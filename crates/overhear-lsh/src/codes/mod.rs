@@ -8,11 +8,15 @@
 
 mod blocks;
 mod build;
+mod byte_rows;
 mod calibrate;
 mod layout;
+mod prefetch;
 mod quantise;
 mod search;
-mod shortlist;
+mod select;
+mod signs;
+mod tiles;
 mod train;
 
 pub use layout::AlignedBytes;

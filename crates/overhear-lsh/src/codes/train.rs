@@ -1,13 +1,13 @@
 //! What a build learns from a sample of the rows: a projection, and the centres of the lists.
 
-use faer::{Mat, MatRef};
+use faer::{Mat, MatRef, Scale};
 use fearless_simd::{Simd, dispatch, prelude::*};
 use rand::{RngExt, seq::index};
 use rand_chacha::ChaCha8Rng;
 use rand_distr::StandardNormal;
 use rayon::prelude::*;
 
-use super::quantise::squared_length;
+use super::{layout::LEAD, quantise::squared_length};
 use crate::{
     Rows,
     exact::load,
@@ -15,9 +15,9 @@ use crate::{
 };
 
 const PROJECTION_SAMPLE: usize = 8192;
-const POWER_STEPS: usize = 3;
-const SAMPLE_A_LIST: usize = 48;
-const LLOYD_STEPS: usize = 6;
+const POWER_STEPS: usize = 6;
+const SAMPLE_A_LIST: usize = 100;
+const LLOYD_STEPS: usize = 12;
 
 /// Up to `count` different rows, in random order.
 pub fn sample(rows: Rows, count: usize, random: &mut ChaCha8Rng) -> Vec<f32> {
@@ -25,24 +25,27 @@ pub fn sample(rows: Rows, count: usize, random: &mut ChaCha8Rng) -> Vec<f32> {
     ids.iter().map(|id| rows.row(id as u32)).collect::<Vec<_>>().concat()
 }
 
-/// `bits` rows that span the leading principal components, and share their variance evenly.
-pub fn projection(rows: Rows, mean: &[f32], bits: usize, random: &mut ChaCha8Rng) -> Vec<f32> {
+/// The leading principal components, as `axes` rows. The first [`LEAD`] are mixed at random so that
+/// they share their variance evenly, and so are the rest.
+pub fn projection(rows: Rows, mean: &[f32], axes: usize, random: &mut ChaCha8Rng) -> Vec<f32> {
     let dimensions = rows.dimensions();
-    let kept = bits.min(dimensions);
-    let mut projection = orthonormal(bits, kept, random);
-    if kept < dimensions {
-        let sample = centred(&self::sample(rows, PROJECTION_SAMPLE, random), mean);
-        let sample = MatRef::from_row_major_slice(&sample, sample.len() / dimensions, dimensions);
-        // Subspace iteration: unlike an eigendecomposition, its cost is linear in the dimensions.
-        let mut basis = orthonormal(dimensions, kept, random);
-        for _ in 0..POWER_STEPS {
-            let mut spread = sample * &basis;
-            spread *= faer::Scale(spread.norm_max().max(f32::MIN_POSITIVE).recip());
-            basis = (sample.transpose() * spread).qr().compute_thin_Q();
-        }
-        projection = projection * basis.transpose();
+    let kept = axes.min(dimensions);
+    let sample = centred(&self::sample(rows, PROJECTION_SAMPLE, random), mean);
+    let mut sample =
+        MatRef::from_row_major_slice(&sample, sample.len() / dimensions, dimensions).to_owned();
+    sample *= Scale(sample.norm_max().max(f32::MIN_POSITIVE).recip());
+    // Orthogonal iteration: unlike an eigendecomposition, its cost is linear in the dimensions.
+    let mut basis = orthonormal(dimensions, kept, random);
+    for _ in 0..POWER_STEPS {
+        basis = (sample.transpose() * (&sample * &basis)).qr().compute_thin_Q();
     }
-    projection.row_iter().flat_map(|row| row.iter().copied()).collect()
+    let (leading, later) = basis.as_ref().split_at_col(kept.min(LEAD));
+    let mut projection = Vec::with_capacity(axes * dimensions);
+    for (count, components) in [(LEAD, leading), (axes - LEAD, later)] {
+        let mixed = orthonormal(count, components.ncols(), random) * components.transpose();
+        projection.extend(mixed.row_iter().flat_map(|row| row.iter().copied()));
+    }
+    projection
 }
 
 fn orthonormal(rows: usize, columns: usize, random: &mut ChaCha8Rng) -> Mat<f32> {
@@ -54,7 +57,8 @@ pub fn centres(points: Rows, lists: usize, random: &mut ChaCha8Rng) -> Vec<f32> 
     let columns = points.dimensions();
     let sample = sample(points, lists * SAMPLE_A_LIST, random);
     let mut centres = sample[..lists * columns].to_vec();
-    for _ in 0..LLOYD_STEPS {
+    let small = sample.len() / columns / lists / 2;
+    for step in 0..LLOYD_STEPS {
         let (mut sums, mut sizes) = (vec![0.0; centres.len()], vec![0usize; lists]);
         for (point, list) in sample.chunks_exact(columns).zip(assign(&sample, &centres, columns)) {
             let sum = &mut sums[list as usize * columns..][..columns];
@@ -63,7 +67,10 @@ pub fn centres(points: Rows, lists: usize, random: &mut ChaCha8Rng) -> Vec<f32> 
         }
         let sums = sums.chunks_exact(columns).zip(sizes);
         for (centre, (sum, size)) in centres.chunks_exact_mut(columns).zip(sums) {
-            if size > 0 {
+            // A centre that few points chose does more good where they crowd, as a random one will.
+            if size < small && step + 3 < LLOYD_STEPS {
+                centre.copy_from_slice(points.row(random.random_range(0..points.count() as u32)));
+            } else if size > 0 {
                 centre.iter_mut().zip(sum).for_each(|(value, sum)| *value = sum / size as f32);
             }
         }

@@ -1,0 +1,115 @@
+//! Picks the least of many numbers by a threshold, which is far quicker than a heap or a sort.
+
+use fearless_simd::{Level, Simd, dispatch, prelude::*};
+
+use crate::exact::load;
+
+/// The positions of the `wanted` least `values`, and perhaps of a few more, in ascending order.
+/// `values` come in runs of 16. Infinite ones are never picked, and NaN may hide others.
+pub fn least(level: Level, values: &[f32], wanted: usize) -> Vec<u32> {
+    dispatch!(level, simd => {
+        // A threshold with `wanted` of these minima under it has at least as many values under it,
+        // and seldom many more. The minima are much quicker to search.
+        let minima = minima(simd, values, (4 * wanted + 1).next_multiple_of(16));
+        positions_under(simd, values, threshold(simd, &minima, wanted))
+    })
+}
+
+/// The least of every `count`th value, from each start.
+#[inline(always)]
+fn minima<S: Simd>(simd: S, values: &[f32], count: usize) -> Vec<f32> {
+    let lanes = S::f32s::LEN;
+    let mut minima = values[..count.min(values.len())].to_vec();
+    for stretch in values.chunks(count).skip(1) {
+        let minima = &mut minima[..stretch.len()];
+        for run in 0..stretch.len() / lanes {
+            let least = load(simd, minima, run * lanes).min(load(simd, stretch, run * lanes));
+            least.store_slice(&mut minima[run * lanes..][..lanes]);
+        }
+    }
+    minima
+}
+
+/// A number with at least `wanted` of `values` under it, and few more.
+#[inline(always)]
+fn threshold<S: Simd>(simd: S, values: &[f32], wanted: usize) -> f32 {
+    let lanes = S::f32s::LEN;
+    let (mut low, mut high) = (S::f32s::splat(simd, f32::MAX), S::f32s::splat(simd, f32::MIN));
+    for run in 0..values.len() / lanes {
+        let run = load(simd, values, run * lanes);
+        low = low.min(run);
+        high = high.max(run.simd_lt(f32::INFINITY).select(run, high));
+    }
+    let (mut low, mut high) = (low.reduce_min(), high.reduce_max());
+    let mut enough = f32::INFINITY;
+    loop {
+        let middle = 0.5 * low + 0.5 * high;
+        let mut counts = S::i32s::splat(simd, 0);
+        for run in 0..values.len() / lanes {
+            let under = load(simd, values, run * lanes).simd_lt(middle);
+            counts -= under.to_vector().bitcast::<S::i32s>();
+        }
+        let count = counts.reduce_sum() as usize;
+        let can_narrow = low < middle && middle < high;
+        if count < wanted {
+            low = middle;
+        } else {
+            (high, enough) = (middle, middle);
+        }
+        if !can_narrow || (wanted..=wanted + wanted / 32).contains(&count) {
+            return enough;
+        }
+    }
+}
+
+#[inline(always)]
+fn positions_under<S: Simd>(simd: S, values: &[f32], threshold: f32) -> Vec<u32> {
+    let mut positions = Vec::with_capacity(256);
+    let (stretches, rest) = values.as_chunks::<64>();
+    let mut last = [f32::INFINITY; 64];
+    last[..rest.len()].copy_from_slice(rest);
+    for number in 0..stretches.len() + 1 {
+        let stretch = stretches.get(number).unwrap_or(&last);
+        let mut under = 0;
+        for run in 0..64 / S::f32s::LEN {
+            let at = run * S::f32s::LEN;
+            under |= load(simd, stretch, at).simd_lt(threshold).to_bitmask() << at;
+        }
+        while under != 0 {
+            positions.push(64 * number as u32 + under.trailing_zeros());
+            under &= under - 1;
+        }
+    }
+    positions
+}
+
+#[cfg(test)]
+mod tests {
+    use rand::{RngExt, SeedableRng};
+
+    #[test]
+    fn picks_the_least_finite_values() {
+        let mut random = rand_chacha::ChaCha8Rng::seed_from_u64(1);
+        for round in 0..300 {
+            let values: Vec<f32> = (0..16 * random.random_range(0..40))
+                .map(|_| match random.random_range(0..50) {
+                    0 => f32::INFINITY,
+                    2 => 1e30,
+                    tied if round % 3 == 0 => (tied % 4) as f32,
+                    _ => random.random_range(-9.0..9.0),
+                })
+                .collect();
+            let mut sorted: Vec<f32> = values.iter().copied().filter(|x| x.is_finite()).collect();
+            sorted.sort_by(f32::total_cmp);
+            let wanted = random.random_range(1..100);
+            for (name, level) in overhear_simd::levels() {
+                let picked = super::least(level, &values, wanted);
+                let mut picked: Vec<f32> = picked.iter().map(|&at| values[at as usize]).collect();
+                picked.sort_by(f32::total_cmp);
+                assert!(picked.len() >= wanted.min(sorted.len()), "{name}");
+                assert!(round % 3 == 0 || picked.len() <= 2 * wanted + 2, "{name}");
+                assert_eq!(picked, sorted[..picked.len()], "{name}");
+            }
+        }
+    }
+}

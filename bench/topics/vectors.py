@@ -97,7 +97,9 @@ def run(inputs: Inputs) -> Iterator[Row]:
     queries.tofile(files["queries"])
     truth.astype(np.uint32).tofile(files["truth"])
 
-    build = cpu_seconds(lambda: example("vector_bench", "build", rows.shape[1], files["rows"], files["index"]))
+    build = cpu_seconds(
+        lambda: example("vector_bench", "build", rows.shape[1], files["rows"], files["index"])
+    )
     graph, graph_build = symphony(rows, queries, truth)
     lines = example("vector_bench", "search", files["index"], files["queries"], files["truth"], *EFFORTS)
     ours = [(line["recall"], line["seconds"]) for line in lines]
@@ -110,4 +112,6 @@ def run(inputs: Inputs) -> Iterator[Row]:
         yield Row(what, "µs", micros, f"FAISS {name}", 1e6 * seconds, faiss_aim)
     yield Row("Building the vector index", "s", build, "SymphonyQG", graph_build, 5)
     size = files["index"].stat().st_size / len(rows)
-    yield Row("Size of an indexed vector", "B", size, "the row as float32", rows[0].nbytes, rows[0].nbytes / 700)
+    yield Row(
+        "Size of an indexed vector", "B", size, "the row as float32", rows[0].nbytes, rows[0].nbytes / 700
+    )

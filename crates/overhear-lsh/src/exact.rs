@@ -121,7 +121,13 @@ pub(crate) fn check_query(query: &[f32], dimensions: usize) -> Result<(), Error>
 fn first_unusable(values: &[f32]) -> Option<(usize, f32)> {
     let usable = |value: f32| value.abs() <= LARGEST_VALUE;
     // Without an early exit, the usual case compiles to vector code.
-    if values.iter().fold(0, |any, &value| any | u32::from(!usable(value))) == 0 {
+    let mut unusable = 0;
+    dispatch!(overhear_simd::level(), _simd => {
+        for &value in values {
+            unusable |= u32::from(!usable(value));
+        }
+    });
+    if unusable == 0 {
         return None;
     }
     values.iter().copied().enumerate().find(|&(_, value)| !usable(value))

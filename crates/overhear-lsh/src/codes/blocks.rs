@@ -100,12 +100,17 @@ impl Lookup {
         Self { low, high, step, least: -step * LEVELS / 2.0 * quads.len() as f32 }
     }
 
-    /// The estimated squared distances of the rows that `visits` name, 16 to a visit.
+    /// The estimated squared distances of the rows that `visits` name, 16 to a visit, padded with
+    /// infinities to a multiple of 32.
     pub fn estimate(&self, level: Level, blocks: &[u8], visits: &[Visit]) -> Vec<f32> {
         let mut estimates = vec![[[0.0; ROWS]; 2]; visits.len().div_ceil(2)];
-        dispatch!(level, simd => self.scan(simd, blocks, visits, &mut estimates));
+        // The usual length is a constant, so that its loop is unrolled.
+        dispatch!(level, simd => match self.low.len() {
+            4 => self.scan(simd, 4, blocks, visits, &mut estimates),
+            words => self.scan(simd, words, blocks, visits, &mut estimates),
+        });
         let mut estimates = estimates.into_flattened().into_flattened();
-        estimates.truncate(visits.len() * ROWS);
+        estimates[visits.len() * ROWS..].fill(f32::INFINITY);
         estimates
     }
 
@@ -114,11 +119,13 @@ impl Lookup {
     fn scan<S: Simd>(
         &self,
         simd: S,
+        words: usize,
         blocks: &[u8],
         visits: &[Visit],
         estimates: &mut [[[f32; ROWS]; 2]],
     ) {
-        let (pieces, words) = (blocks.as_chunks::<PIECE>().0, self.low.len());
+        let (pieces, low, high) =
+            (blocks.as_chunks::<PIECE>().0, &self.low[..words], &self.high[..words]);
         let visit = |at: usize| visits[at.min(visits.len() - 1)];
         let block = |at: usize| &pieces[visit(at).block as usize * (words + 1)..][..words + 1];
         for (pair, estimates) in estimates.iter_mut().enumerate() {
@@ -130,7 +137,7 @@ impl Lookup {
                 prefetch(simd, &later[0][word]);
                 prefetch(simd, &later[1][word]);
                 for at in 0..PIECE / S::u8s::LEN / 2 {
-                    let (low, high) = (&self.low[word], &self.high[word]);
+                    let (low, high) = (&low[word], &high[word]);
                     sums[0].add(simd, at, &blocks[0][word], low, high);
                     sums[1].add(simd, at, &blocks[1][word], low, high);
                 }

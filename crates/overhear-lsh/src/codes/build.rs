@@ -91,7 +91,7 @@ impl Lists {
         let (count, dimensions) = (rows.count(), rows.dimensions());
         let axes =
             (dimensions / 160 * 64).clamp(dimensions.min(192).next_multiple_of(64), MAX_AXES);
-        let lists = (4 * count.isqrt()).min(count / 64).next_multiple_of(TILE);
+        let lists = (3 * count.isqrt()).min(count / 64).next_multiple_of(TILE);
 
         // Rows are coded against the rounded projection and centres, which are what a query meets.
         let mut matrix = train::projection(rows, mean, axes, random);

@@ -13,7 +13,7 @@ use super::{
 };
 
 /// How many rows ahead of the one being measured are on their way from memory.
-const AHEAD: usize = 6;
+const AHEAD: usize = 4;
 
 /// The size of a stored row, in whole cache lines.
 pub fn size(dimensions: usize) -> usize {

@@ -1,10 +1,10 @@
 //! The sign-code index.
 //!
-//! Rows are projected on their leading principal components, randomly rotated, and grouped into
-//! lists by k-means. A row's code is the sign of each coordinate of its offset from its list's
-//! centre: the hyperplane hash of [`HashTables`](crate::HashTables), taken locally. With two
-//! factors a row, a code gives an unbiased estimate of distance (Gao and Long's RaBitQ). A search
-//! estimates the rows of the nearest lists, and measures only the most promising.
+//! Rows are projected on their leading principal components, which are mixed at random, and grouped
+//! into lists by k-means. A row's code is the signs of its offset from its list's centre: the
+//! hyperplane hash of [`HashTables`](crate::HashTables), taken locally. With two factors a row, a
+//! code gives an estimate of distance (Gao and Long's RaBitQ). A search estimates the rows of the
+//! nearest lists, and measures only the most promising.
 
 mod blocks;
 mod build;
@@ -18,6 +18,9 @@ mod select;
 mod signs;
 mod tiles;
 mod train;
+
+#[cfg(test)]
+mod tests;
 
 pub use layout::AlignedBytes;
 

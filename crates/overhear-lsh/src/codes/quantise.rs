@@ -37,15 +37,18 @@ fn largest_magnitude(values: &[f32]) -> f32 {
 }
 
 pub fn squared_length(values: &[f32]) -> f32 {
-    dispatch!(overhear_simd::level(), simd => {
-        let (runs, rest) = values.as_chunks::<16>();
-        let mut sums = f32x16::splat(simd, 0.0);
-        for run in runs {
-            let run = f32x16::load_array_ref(simd, run);
-            sums = run.mul_add(run, sums);
-        }
-        sums.reduce_sum() + rest.iter().map(|value| value * value).sum::<f32>()
-    })
+    dispatch!(overhear_simd::level(), simd => sum_of_squares(simd, values))
+}
+
+#[inline(always)]
+pub fn sum_of_squares<S: Simd>(simd: S, values: &[f32]) -> f32 {
+    let (runs, rest) = values.as_chunks::<16>();
+    let mut sums = f32x16::splat(simd, 0.0);
+    for run in runs {
+        let run = f32x16::load_array_ref(simd, run);
+        sums = run.mul_add(run, sums);
+    }
+    sums.reduce_sum() + rest.iter().map(|value| value * value).sum::<f32>()
 }
 
 /// A query at 16 bits a value, padded like the rows that it meets.

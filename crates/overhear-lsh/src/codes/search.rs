@@ -92,22 +92,30 @@ impl View<'_> {
     /// The blocks of the nearest lists, which hold about `rows` rows.
     fn visits(&self, level: Level, distances: &[f32], rows: usize) -> Result<Vec<Visit>, Error> {
         let lists = (rows as u64 * distances.len() as u64).div_ceil(self.header.rows.into());
-        let mut visits = Vec::with_capacity(2 * rows / blocks::ROWS);
-        let mut end = 0;
-        for list in select::least(level, distances, lists as usize) {
-            let list = list as usize;
-            let blocks = self.list_starts[list]..self.list_starts[list + 1];
-            if !(end <= blocks.start
-                && blocks.start <= blocks.end
-                && blocks.end <= self.header.blocks)
-            {
+        let lists = select::least(level, distances, lists as usize);
+        let (mut total, mut end) = (0, 0);
+        for &list in &lists {
+            let (start, stop) =
+                (self.list_starts[list as usize], self.list_starts[list as usize + 1]);
+            if !(end <= start && start <= stop && stop <= self.header.blocks) {
                 return Err(Error::Corrupt("a list is out of place"));
             }
-            end = blocks.end;
-            for block in blocks {
-                visits.push(Visit { block, distance: distances[list] });
-            }
+            (total, end) = (total + (stop - start) as usize, stop);
         }
+        // Lists differ in length, so each writes whole groups, and the next overwrites the excess.
+        const GROUP: usize = 12;
+        let (mut visits, mut at) = (vec![Visit { block: 0, distance: 0.0 }; total + GROUP], 0);
+        for list in lists {
+            let (start, distance) = (self.list_starts[list as usize], distances[list as usize]);
+            let length = (self.list_starts[list as usize + 1] - start) as usize;
+            for done in (0..length).step_by(GROUP) {
+                for (number, visit) in visits[at + done..][..GROUP].iter_mut().enumerate() {
+                    *visit = Visit { block: start.wrapping_add((done + number) as u32), distance };
+                }
+            }
+            at += length;
+        }
+        visits.truncate(total);
         Ok(visits)
     }
 }

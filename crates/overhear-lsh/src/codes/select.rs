@@ -4,13 +4,16 @@ use fearless_simd::{Level, Simd, dispatch, prelude::*};
 
 use crate::exact::load;
 
+/// Values are taken this many at a time.
+pub const RUN: usize = 32;
+
 /// The positions of the `wanted` least `values`, and perhaps of a few more, in ascending order.
-/// `values` come in runs of 16. Infinite ones are never picked, and NaN may hide others.
+/// `values` come in whole runs. Infinite ones are never picked, and NaN may hide others.
 pub fn least(level: Level, values: &[f32], wanted: usize) -> Vec<u32> {
     dispatch!(level, simd => {
         // A threshold with `wanted` of these minima under it has at least as many values under it,
         // and seldom many more. The minima are much quicker to search.
-        let minima = minima(simd, values, (4 * wanted + 1).next_multiple_of(16));
+        let minima = minima(simd, values, (4 * wanted + 1).next_multiple_of(RUN));
         positions_under(simd, values, threshold(simd, &minima, wanted))
     })
 }
@@ -19,12 +22,21 @@ pub fn least(level: Level, values: &[f32], wanted: usize) -> Vec<u32> {
 #[inline(always)]
 fn minima<S: Simd>(simd: S, values: &[f32], count: usize) -> Vec<f32> {
     let lanes = S::f32s::LEN;
-    let mut minima = values[..count.min(values.len())].to_vec();
-    for stretch in values.chunks(count).skip(1) {
-        let minima = &mut minima[..stretch.len()];
-        for run in 0..stretch.len() / lanes {
-            let least = load(simd, minima, run * lanes).min(load(simd, stretch, run * lanes));
-            least.store_slice(&mut minima[run * lanes..][..lanes]);
+    if values.len() <= count {
+        return values.to_vec();
+    }
+    let mut minima = vec![0.0; count];
+    for (start, minima) in minima.as_chunks_mut::<RUN>().0.iter_mut().enumerate() {
+        let mut least = [S::f32s::splat(simd, f32::INFINITY); RUN / 4];
+        let mut at = start * RUN;
+        while let Some(run) = values.get(at..at + RUN) {
+            for (part, least) in least[..RUN / lanes].iter_mut().enumerate() {
+                *least = least.min(load(simd, run, part * lanes));
+            }
+            at += count;
+        }
+        for (part, least) in least[..RUN / lanes].iter().enumerate() {
+            least.store_slice(&mut minima[part * lanes..][..lanes]);
         }
     }
     minima
@@ -45,9 +57,11 @@ fn threshold<S: Simd>(simd: S, values: &[f32], wanted: usize) -> f32 {
     loop {
         let middle = 0.5 * low + 0.5 * high;
         let mut counts = S::i32s::splat(simd, 0);
-        for run in 0..values.len() / lanes {
-            let under = load(simd, values, run * lanes).simd_lt(middle);
-            counts -= under.to_vector().bitcast::<S::i32s>();
+        for run in values.as_chunks::<RUN>().0 {
+            for part in 0..RUN / lanes {
+                counts -=
+                    load(simd, run, part * lanes).simd_lt(middle).to_vector().bitcast::<S::i32s>();
+            }
         }
         let count = counts.reduce_sum() as usize;
         let can_narrow = low < middle && middle < high;
@@ -56,7 +70,7 @@ fn threshold<S: Simd>(simd: S, values: &[f32], wanted: usize) -> f32 {
         } else {
             (high, enough) = (middle, middle);
         }
-        if !can_narrow || (wanted..=wanted + wanted / 32).contains(&count) {
+        if !can_narrow || (wanted..=wanted + wanted / 16).contains(&count) {
             return enough;
         }
     }
@@ -64,21 +78,25 @@ fn threshold<S: Simd>(simd: S, values: &[f32], wanted: usize) -> f32 {
 
 #[inline(always)]
 fn positions_under<S: Simd>(simd: S, values: &[f32], threshold: f32) -> Vec<u32> {
-    let mut positions = Vec::with_capacity(256);
-    let (stretches, rest) = values.as_chunks::<64>();
-    let mut last = [f32::INFINITY; 64];
-    last[..rest.len()].copy_from_slice(rest);
-    for number in 0..stretches.len() + 1 {
-        let stretch = stretches.get(number).unwrap_or(&last);
+    // Whether a run has a hit is too random to branch on. So first note the runs that have one.
+    let runs = values.as_chunks::<RUN>().0;
+    let (mut hits, mut count) = (vec![(0, 0); runs.len()], 0);
+    for (number, run) in runs.iter().enumerate() {
         let mut under = 0;
-        for run in 0..64 / S::f32s::LEN {
-            let at = run * S::f32s::LEN;
-            under |= load(simd, stretch, at).simd_lt(threshold).to_bitmask() << at;
+        for part in 0..RUN / S::f32s::LEN {
+            let at = part * S::f32s::LEN;
+            under |= (load(simd, run, at).simd_lt(threshold).to_bitmask() as u32) << at;
         }
-        while under != 0 {
-            positions.push(64 * number as u32 + under.trailing_zeros());
-            under &= under - 1;
-        }
+        hits[count] = ((number * RUN) as u32, under);
+        count += usize::from(under != 0);
+    }
+    let total: u32 = hits[..count].iter().map(|(_, under)| under.count_ones()).sum();
+    let (mut positions, mut at) = (vec![0; total as usize], 0);
+    for position in &mut positions {
+        let (start, under) = &mut hits[at];
+        *position = *start + under.trailing_zeros();
+        *under &= *under - 1;
+        at += usize::from(*under == 0);
     }
     positions
 }
@@ -91,7 +109,7 @@ mod tests {
     fn picks_the_least_finite_values() {
         let mut random = rand_chacha::ChaCha8Rng::seed_from_u64(1);
         for round in 0..300 {
-            let values: Vec<f32> = (0..16 * random.random_range(0..40))
+            let values: Vec<f32> = (0..super::RUN * random.random_range(0..20))
                 .map(|_| match random.random_range(0..50) {
                     0 => f32::INFINITY,
                     2 => 1e30,

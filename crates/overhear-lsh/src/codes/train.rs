@@ -78,7 +78,7 @@ pub fn centres(points: Rows, lists: usize, random: &mut ChaCha8Rng) -> Vec<f32> 
     centres
 }
 
-/// The number of each point's nearest centre. There is a multiple of 16 of them.
+/// The number of each point's nearest centre. The centres are a multiple of 16.
 pub fn assign(points: &[f32], centres: &[f32], columns: usize) -> Vec<u32> {
     let halves: Vec<f32> = centres.chunks_exact(columns).map(|c| squared_length(c) / 2.0).collect();
     let nearest = |batch: &[f32]| {
@@ -96,7 +96,7 @@ pub fn assign(points: &[f32], centres: &[f32], columns: usize) -> Vec<u32> {
 
 /// The position at which `a - b` is least.
 #[inline(always)]
-fn least_difference<S: Simd>(simd: S, a: &[f32], b: &[f32]) -> u32 {
+pub fn least_difference<S: Simd>(simd: S, a: &[f32], b: &[f32]) -> u32 {
     let lanes = S::f32s::LEN;
     let mut positions = S::u32s::from_fn(simd, |lane| lane as u32);
     let (mut least, mut places) = (S::f32s::splat(simd, f32::INFINITY), positions);

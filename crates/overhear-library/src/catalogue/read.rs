@@ -1,0 +1,278 @@
+//! Questions to the catalogue.
+
+use std::path::{Path, PathBuf};
+use std::time::{SystemTime, UNIX_EPOCH};
+
+use overhear_audio::{Encoding, Tags};
+use rusqlite::{Params, Row};
+use serde::Serialize;
+
+use super::{Catalogue, FILE_NAME, FORMAT_VERSION};
+use crate::paths::{self, IS_UNDER};
+use crate::{Result, Track, store};
+
+const TRACKS: &str = "SELECT tracks.id, path, duration, title, artist, album, genre, year, \
+    track_number, codec, lossless, sample_rate, channels, bytes, offline, reason, hash, entry \
+    FROM files JOIN tracks ON file = files.id";
+const FILES: &str = "SELECT id, path, bytes, modified_ns, recipe, hash, reason, offline FROM files";
+
+/// Which tracks to list.
+#[derive(Clone, Debug, Default)]
+pub struct TrackFilter {
+    /// Only those at or under this path.
+    pub under: Option<PathBuf>,
+    /// Only those whose tags or path hold each of these words, in any ASCII case.
+    pub text: String,
+    /// How many to pass over.
+    pub skip: u32,
+    /// How many to give at most.
+    pub limit: Option<u32>,
+}
+
+/// A file that could not be indexed.
+#[derive(Clone, Debug, Serialize)]
+pub struct Refusal {
+    /// The file.
+    #[serde(flatten, serialize_with = "crate::json::path")]
+    pub path: PathBuf,
+    /// Why, as the rest of a sentence that starts with its name.
+    pub reason: String,
+}
+
+/// A database's totals.
+#[derive(Clone, Debug, Serialize)]
+pub struct Status {
+    /// The database's folder.
+    #[serde(flatten, serialize_with = "crate::json::path")]
+    pub path: PathBuf,
+    /// The version of its format.
+    pub format: u32,
+    /// How many tracks are indexed.
+    pub tracks: u32,
+    /// Their length in seconds.
+    pub duration: f64,
+    /// How many of them are offline.
+    pub offline: u32,
+    /// How many files were refused.
+    pub refused: u32,
+    /// How many segments hold the analyses.
+    pub segments: usize,
+    /// The size of the catalogue and the segments.
+    pub bytes: u64,
+    /// The files and folders that a rescan visits.
+    #[serde(serialize_with = "crate::json::paths")]
+    pub roots: Vec<PathBuf>,
+}
+
+/// What tells a changed file from an unchanged one without reading it.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) struct Stamp {
+    pub bytes: u64,
+    pub modified_ns: i64,
+}
+
+impl Stamp {
+    pub fn new(bytes: u64, modified: Option<SystemTime>) -> Self {
+        let modified = modified.and_then(|time| time.duration_since(UNIX_EPOCH).ok());
+        Self { bytes, modified_ns: modified.map_or(0, |time| time.as_nanos() as i64) }
+    }
+
+    pub fn of(path: &Path) -> Option<Self> {
+        path.metadata().ok().map(|metadata| Self::new(metadata.len(), metadata.modified().ok()))
+    }
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct KnownFile {
+    pub id: i64,
+    pub path: PathBuf,
+    pub stamp: Stamp,
+    pub recipe: u32,
+    /// `None` for a refused file.
+    pub hash: Option<[u8; 32]>,
+    pub reason: Option<String>,
+    pub offline: bool,
+}
+
+/// The segments in use at one moment.
+pub(crate) struct Manifest {
+    pub generation: i64,
+    pub segments: Vec<u64>,
+    /// In rising order.
+    pub dead: Vec<u64>,
+}
+
+impl Catalogue {
+    pub(super) fn rows<T>(
+        &self,
+        sql: &str,
+        parameters: impl Params,
+        read: impl FnMut(&Row) -> rusqlite::Result<T>,
+    ) -> Result<Vec<T>> {
+        let mut statement = self.connection.prepare_cached(sql)?;
+        Ok(statement.query_map(parameters, read)?.collect::<Result<_, _>>()?)
+    }
+
+    pub fn generation(&self) -> Result<i64> {
+        let mut statement = self.connection.prepare_cached("SELECT generation FROM state")?;
+        Ok(statement.query_one([], |row| row.get(0))?)
+    }
+
+    pub fn manifest(&self) -> Result<Manifest> {
+        let _one_moment = self.connection.unchecked_transaction()?;
+        Ok(Manifest {
+            generation: self.generation()?,
+            segments: self.rows("SELECT id FROM segments ORDER BY id", [], |row| number(row, 0))?,
+            dead: self.rows("SELECT entry FROM dead ORDER BY entry", [], |row| number(row, 0))?,
+        })
+    }
+
+    /// The first entry and the first segment id that have never been committed.
+    pub fn unused_numbers(&self) -> Result<(u64, u64)> {
+        let read = |row: &Row| Ok((number(row, 0)?, number(row, 1)?));
+        Ok(self.connection.query_one("SELECT next_entry, next_segment FROM state", [], read)?)
+    }
+
+    pub fn tracks(&self, filter: &TrackFilter) -> Result<Vec<Track>> {
+        let under = filter.under.as_deref().map(|path| paths::bounds(&paths::resolve(path)));
+        let place = if under.is_some() { IS_UNDER } else { "TRUE" };
+        let sql = format!(
+            "{TRACKS} WHERE {place} AND (?4 = '[]' OR NOT EXISTS (SELECT 1 FROM json_each(?4) AS word \
+             WHERE NOT instr(lower(concat_ws(' ', title, artist, album, genre, CAST(files.path AS TEXT))), \
+             lower(word.value)))) ORDER BY path, part LIMIT ?5 OFFSET ?6"
+        );
+        let (own, low, high) = under.unwrap_or_default();
+        let words = serde_json::Value::from_iter(filter.text.split_whitespace()).to_string();
+        let limit = filter.limit.map_or(-1, i64::from);
+        self.rows(&sql, (own, low, high, words, limit, filter.skip), track)
+    }
+
+    /// The track whose unique `column` has this value.
+    pub fn track_with(&self, column: &'static str, value: i64) -> Result<Option<Track>> {
+        Ok(self.rows(&format!("{TRACKS} WHERE {column} = ?1"), [value], track)?.pop())
+    }
+
+    pub fn tracks_of_file(&self, path: &Path) -> Result<Vec<Track>> {
+        self.rows(
+            &format!("{TRACKS} WHERE path = ?1 ORDER BY part"),
+            [paths::to_bytes(path)],
+            track,
+        )
+    }
+
+    /// The one track of a file that is either missing or as it was when it was indexed.
+    pub fn sole_unchanged_track(&self, path: &Path) -> Result<Option<Track>> {
+        let known =
+            self.rows(&format!("{FILES} WHERE path = ?1"), [paths::to_bytes(path)], known_file)?;
+        let now = Stamp::of(path);
+        let mut tracks = self.tracks_of_file(path)?;
+        let unchanged = known.iter().any(|known| now.is_none_or(|now| now == known.stamp));
+        Ok(tracks.pop().filter(|_| unchanged && tracks.is_empty()))
+    }
+
+    pub fn entries_under(&self, path: &Path) -> Result<Vec<u64>> {
+        let sql =
+            format!("SELECT entry FROM files JOIN tracks ON file = files.id WHERE {IS_UNDER}");
+        self.rows(&sql, paths::bounds(path), |row| number(row, 0))
+    }
+
+    pub fn entries(&self) -> Result<Vec<u64>> {
+        self.rows("SELECT entry FROM tracks", [], |row| number(row, 0))
+    }
+
+    pub fn files_under(&self, path: &Path) -> Result<Vec<KnownFile>> {
+        self.rows(&format!("{FILES} WHERE {IS_UNDER}"), paths::bounds(path), known_file)
+    }
+
+    pub fn files_of_size(&self, bytes: u64) -> Result<Vec<KnownFile>> {
+        self.rows(
+            &format!("{FILES} WHERE bytes = ?1 AND hash NOT NULL"),
+            [bytes as i64],
+            known_file,
+        )
+    }
+
+    pub fn roots(&self) -> Result<Vec<PathBuf>> {
+        self.rows("SELECT path FROM roots ORDER BY path", [], |row| path(row, 0))
+    }
+
+    pub fn refusals(&self) -> Result<Vec<Refusal>> {
+        let read = |row: &Row| Ok(Refusal { path: path(row, 0)?, reason: row.get(1)? });
+        self.rows("SELECT path, reason FROM files WHERE hash IS NULL ORDER BY path", [], read)
+    }
+
+    /// What SQLite finds wrong with its own file.
+    pub fn complaints(&self) -> Result<Vec<String>> {
+        let sql = "SELECT * FROM pragma_integrity_check WHERE integrity_check != 'ok'";
+        self.rows(sql, [], |row| row.get(0))
+    }
+
+    pub fn status(&self, folder: &Path) -> Result<Status> {
+        let (segments, roots) = (self.manifest()?.segments, self.roots()?);
+        let files = segments.iter().map(|id| store::segment_path(folder, *id));
+        let sizes = files.chain([folder.join(FILE_NAME)]).filter_map(|file| file.metadata().ok());
+        let bytes = sizes.map(|metadata| metadata.len()).sum();
+        let sql = "SELECT count(*), total(duration), count(*) FILTER (WHERE offline), \
+            (SELECT count(*) FROM files WHERE hash IS NULL) FROM files JOIN tracks ON file = files.id";
+        Ok(self.connection.query_one(sql, [], |row| {
+            Ok(Status {
+                path: folder.into(),
+                format: FORMAT_VERSION,
+                tracks: row.get(0)?,
+                duration: crate::json::rounded(row.get(1)?, 3),
+                offline: row.get(2)?,
+                refused: row.get(3)?,
+                segments: segments.len(),
+                bytes,
+                roots,
+            })
+        })?)
+    }
+}
+
+fn number(row: &Row, column: usize) -> rusqlite::Result<u64> {
+    row.get(column).map(i64::cast_unsigned)
+}
+
+pub(super) fn path(row: &Row, column: usize) -> rusqlite::Result<PathBuf> {
+    row.get(column).map(paths::from_bytes)
+}
+
+fn track(row: &Row) -> rusqlite::Result<Track> {
+    Ok(Track {
+        id: row.get(0)?,
+        path: path(row, 1)?,
+        duration: row.get(2)?,
+        tags: Tags {
+            title: row.get(3)?,
+            artist: row.get(4)?,
+            album: row.get(5)?,
+            genre: row.get(6)?,
+            year: row.get(7)?,
+            track_number: row.get(8)?,
+        },
+        encoding: Encoding {
+            codec: row.get(9)?,
+            lossless: row.get(10)?,
+            sample_rate: row.get(11)?,
+            channels: row.get(12)?,
+        },
+        bytes: number(row, 13)?,
+        offline: row.get(14)?,
+        warning: row.get(15)?,
+        hash: row.get(16)?,
+        entry: number(row, 17)?,
+    })
+}
+
+fn known_file(row: &Row) -> rusqlite::Result<KnownFile> {
+    Ok(KnownFile {
+        id: row.get(0)?,
+        path: path(row, 1)?,
+        stamp: Stamp { bytes: number(row, 2)?, modified_ns: row.get(3)? },
+        recipe: row.get(4)?,
+        hash: row.get(5)?,
+        reason: row.get(6)?,
+        offline: row.get(7)?,
+    })
+}

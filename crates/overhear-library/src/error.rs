@@ -1,0 +1,99 @@
+//! What can go wrong with a database or a query.
+
+use std::io;
+use std::path::{Path, PathBuf};
+
+use overhear_audio::AudioError;
+
+/// The result of a call into the library.
+pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+/// Why an operation on a database failed.
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    /// A file of the database cannot be read or written.
+    #[error("cannot use {}: {cause}", path.display())]
+    Io {
+        /// The file or folder.
+        path: PathBuf,
+        /// What the operating system said.
+        cause: io::Error,
+    },
+    /// SQLite failed.
+    #[error("cannot use the catalogue: {0}")]
+    Catalogue(rusqlite::Error),
+    /// A later overhear wrote the database.
+    #[error(
+        "the database has format {found}, but this overhear reads only up to {}: upgrade overhear",
+        crate::FORMAT_VERSION
+    )]
+    NewerFormat {
+        /// The database's format version.
+        found: u32,
+    },
+    /// A segment is missing or fails its checksum.
+    #[error("{} {problem}: run `overhear check --repair`", path.display())]
+    Damaged {
+        /// The segment.
+        path: PathBuf,
+        /// What is wrong with it.
+        problem: &'static str,
+    },
+    /// No indexed track has this id or path.
+    #[error("{0} is not an indexed track")]
+    NoSuchTrack(String),
+    /// Nothing at or under this path is indexed.
+    #[error("nothing is indexed at {}", .0.display())]
+    NotIndexed(PathBuf),
+    /// The nearest-neighbour index failed.
+    #[error("cannot search by sound: {0}")]
+    Neighbours(#[from] overhear_lsh::Error),
+    /// The query is at fault.
+    #[error("the query {0}")]
+    Query(#[from] QueryError),
+}
+
+impl Error {
+    pub(crate) fn at(path: &Path) -> impl FnOnce(io::Error) -> Self {
+        move |cause| Self::Io { path: path.into(), cause }
+    }
+}
+
+impl From<rusqlite::Error> for Error {
+    fn from(error: rusqlite::Error) -> Self {
+        Self::Catalogue(error)
+    }
+}
+
+/// Why audio cannot be used. Each message continues a sentence that starts with the file's name.
+#[derive(Debug, thiserror::Error)]
+pub enum QueryError {
+    /// It cannot be decoded.
+    #[error(transparent)]
+    Audio(#[from] AudioError),
+    /// It has too little audio.
+    #[error("is too short: {seconds:.1} s, and at least {least_seconds} s are needed")]
+    TooShort {
+        /// Its length.
+        seconds: f64,
+        /// The limit.
+        least_seconds: f64,
+    },
+    /// It has no sound.
+    #[error("is silent")]
+    Silent,
+    /// The wanted part is not a stretch of time.
+    #[error("has no part from {from_seconds} s to {to_seconds} s")]
+    BadSpan {
+        /// Where the part starts.
+        from_seconds: f64,
+        /// Where the part ends.
+        to_seconds: f64,
+    },
+    /// It ends before the wanted part starts.
+    #[error("ends at {seconds:.1} s, before the part that was asked for")]
+    EndsEarly {
+        /// Its length.
+        seconds: f64,
+    },
+}

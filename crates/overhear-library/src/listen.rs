@@ -1,0 +1,96 @@
+//! Decodes a file, or a part of it, into its analyses.
+
+use std::ops::ControlFlow;
+use std::path::Path;
+
+use overhear_analysis::{Analysis, Analyzer, Wanted};
+use overhear_audio::{Block, Decoded, Sink};
+
+use crate::QueryError;
+
+/// Less audio than this is neither indexed nor searched for.
+const MIN_SECONDS: f64 = 2.0;
+/// Codecs and cuts shave a few samples off what was meant to be the least length.
+const ROUNDING_SECONDS: f64 = 0.05;
+
+/// A stretch of a recording.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Span {
+    /// Where it starts.
+    pub from_seconds: f64,
+    /// Where it ends, which may be infinite.
+    pub to_seconds: f64,
+}
+
+impl Span {
+    /// All of a recording.
+    pub const WHOLE: Self = Self { from_seconds: 0.0, to_seconds: f64::INFINITY };
+
+    /// A missing end is the recording's own.
+    pub fn new(from_seconds: Option<f64>, to_seconds: Option<f64>) -> Self {
+        Self {
+            from_seconds: from_seconds.unwrap_or(0.0),
+            to_seconds: to_seconds.unwrap_or(f64::INFINITY),
+        }
+    }
+
+    pub(crate) fn check(self) -> Result<(), QueryError> {
+        let Self { from_seconds, to_seconds } = self;
+        let ordered = 0.0 <= from_seconds && from_seconds < to_seconds;
+        ordered.then_some(()).ok_or(QueryError::BadSpan { from_seconds, to_seconds })
+    }
+}
+
+/// Audio to make a query from.
+#[derive(Clone, Copy, Debug)]
+pub struct Listening<'a> {
+    /// The file.
+    pub path: &'a Path,
+    /// The part of it that counts.
+    pub span: Span,
+}
+
+impl<'a> Listening<'a> {
+    /// All of a file.
+    pub fn whole(path: &'a Path) -> Self {
+        Self { path, span: Span::WHOLE }
+    }
+
+    /// Gives the span's samples to `sink`, and decodes no further than its end.
+    pub fn decode(self, sink: &mut Sink<'_>) -> Result<Decoded, QueryError> {
+        self.span.check()?;
+        let mut seconds = 0.0;
+        let decoded = overhear_audio::decode_file(self.path, &mut |Block { rate_hz, samples }| {
+            let place = |second: f64| {
+                (((second - seconds) * f64::from(rate_hz)).round() as usize).min(samples.len())
+            };
+            let (from, to) = (place(self.span.from_seconds), place(self.span.to_seconds));
+            seconds += samples.len() as f64 / f64::from(rate_hz);
+            if from < to {
+                sink(Block { rate_hz, samples: &samples[from..to] })?;
+            }
+            if to < samples.len() { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
+        })?;
+        if seconds <= self.span.from_seconds {
+            return Err(QueryError::EndsEarly { seconds });
+        }
+        Ok(decoded)
+    }
+
+    /// Runs the wanted analyses over the span, which must not be too short.
+    pub(crate) fn analyse(self, wanted: Wanted) -> Result<Analysis, QueryError> {
+        let mut analyzer = Analyzer::new(wanted);
+        self.decode(&mut |block| {
+            analyzer.push(block.rate_hz, block.samples);
+            ControlFlow::Continue(())
+        })?;
+        long_enough(analyzer.finish())
+    }
+}
+
+pub(crate) fn long_enough(analysis: Analysis) -> Result<Analysis, QueryError> {
+    if analysis.seconds < MIN_SECONDS - ROUNDING_SECONDS {
+        return Err(QueryError::TooShort { seconds: analysis.seconds, least_seconds: MIN_SECONDS });
+    }
+    Ok(analysis)
+}

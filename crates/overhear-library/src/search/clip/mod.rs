@@ -1,0 +1,191 @@
+//! Which recording is this clip from, and where in it.
+//!
+//! Triplets of the clip's peaks vote for places, and each place with votes is weighed against all
+//! the peaks stored there. A long clip is cut into windows, and a match in one is followed through
+//! the others.
+
+pub(crate) mod triplets;
+mod vote;
+mod window;
+
+use std::collections::BTreeMap;
+use std::ops::Range;
+
+use overhear_analysis::peaks::{Peak, TICKS_PER_SECOND};
+use serde::{Deserialize, Serialize};
+use triplets::Density;
+use vote::Stage;
+use window::{Alignment, Fit, Window};
+
+use super::{Details, Hit};
+use crate::Result;
+use crate::json::rounded;
+use crate::snapshot::{Stored, View};
+use crate::store::Column;
+use crate::store::peaks::StoredPeaks;
+use crate::store::postings::Postings;
+
+const WINDOW_TICKS: u32 = 6 * TICKS_PER_SECOND;
+/// A long clip is looked up in this many of its windows.
+const MAX_SEARCHED_WINDOWS: usize = 8;
+/// With this much more evidence than a match needs, no dearer stage is tried.
+const SURE_MARGIN: f32 = 14.0;
+/// The evidence that gives a score of one half.
+const EVEN_EVIDENCE: f64 = 25.0;
+
+const UNCHANGED: Stage = Stage {
+    density: Density::STORED,
+    tempo_change: 0.0,
+    pitch_change_cents: 0,
+    grid_ticks: 16.0,
+    budget: 30_000,
+    places: 12,
+};
+const WARPED: Stage = Stage {
+    density: Density { ranks: 6, successors: 5, pairs: 6, slack: 1.1 },
+    tempo_change: 0.115,
+    pitch_change_cents: 215,
+    grid_ticks: 80.0,
+    budget: 2_000_000,
+    places: 30,
+};
+const STAGES: [Stage; 4] = [
+    UNCHANGED,
+    WARPED,
+    Stage {
+        density: Density { ranks: 12, successors: 8, pairs: 28, slack: 1.0 },
+        budget: 2_000_000,
+        places: 40,
+        ..UNCHANGED
+    },
+    Stage {
+        density: Density { ranks: 11, successors: 8, pairs: 28, slack: 1.1 },
+        budget: 8_000_000,
+        places: 150,
+        ..WARPED
+    },
+];
+
+/// The peaks of some audio that is to be identified.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(from = "Vec<Peak>")]
+pub struct Clip(Vec<Peak>);
+
+impl From<Vec<Peak>> for Clip {
+    fn from(mut peaks: Vec<Peak>) -> Self {
+        peaks.sort_by_key(|peak| peak.tick);
+        Self(peaks)
+    }
+}
+
+impl Clip {
+    /// Windows of about equal length that cover the peaks.
+    fn windows(&self) -> Vec<Window<'_>> {
+        let (Some(first), Some(last)) = (self.0.first(), self.0.last()) else { return Vec::new() };
+        let length = u64::from(last.tick - first.tick) + 1;
+        let count = ((length + u64::from(WINDOW_TICKS) / 2) / u64::from(WINDOW_TICKS)).max(1);
+        let edge = |number: u64| first.tick.saturating_add((length * number / count) as u32);
+        let mut numbers: Vec<u64> = self
+            .0
+            .iter()
+            .map(|peak| ((u64::from(peak.tick - first.tick) + 1) * count - 1) / length)
+            .collect();
+        numbers.dedup();
+        numbers
+            .into_iter()
+            .map(|number| Window::new(&self.0, edge(number)..edge(number + 1)))
+            .collect()
+    }
+}
+
+/// A track's place under a query.
+#[derive(Clone, Copy)]
+struct Placing<'a> {
+    track: Stored<'a>,
+    fit: Fit,
+}
+
+fn peaks_of(track: Stored<'_>) -> StoredPeaks<'_> {
+    StoredPeaks::new(track.unchecked(Column::Peaks))
+}
+
+/// The evidence that a match needs. It rises with the number of places that could match by chance.
+fn threshold(view: &View<'_>) -> f32 {
+    let postings: usize = view.snapshot.segments.iter().map(|s| Postings::of(s).all.len()).sum();
+    let base: f32 = std::env::var("TH").ok().and_then(|v| v.parse().ok()).unwrap_or(14.0);
+    base + (postings as f32 / 2e6).max(0.1).ln()
+}
+
+/// The placings that one stage finds for a window, best first.
+fn placings<'a>(view: &View<'a>, window: &Window<'_>, stage: &Stage) -> Vec<Placing<'a>> {
+    let weigh = |guess: vote::Guess<'a>| Placing {
+        track: guess.track,
+        fit: window.fit(peaks_of(guess.track), guess.alignment),
+    };
+    let mut placings: Vec<_> = vote::guesses(view, window, stage).into_iter().map(weigh).collect();
+    placings.sort_by(|a, b| b.fit.evidence.total_cmp(&a.fit.evidence));
+    placings
+}
+
+pub(super) fn search(view: &View<'_>, clip: &Clip) -> Result<Vec<Hit>> {
+    const FOLLOWED_PLACINGS: usize = 12;
+    let (windows, threshold) = (clip.windows(), threshold(view));
+    let searched = windows.len().min(MAX_SEARCHED_WINDOWS);
+    let mut best: BTreeMap<u64, Placing<'_>> = BTreeMap::new();
+    for stage in &STAGES {
+        for number in (0..searched).map(|n| (2 * n + 1) * windows.len() / (2 * searched)) {
+            let placings = placings(view, &windows[number], stage);
+            for (rank, mut placing) in placings.into_iter().enumerate() {
+                if rank < FOLLOWED_PLACINGS && placing.fit.evidence > threshold / 2.0 {
+                    placing.fit = follow(&windows, number, placing);
+                }
+                let kept = best.entry(placing.track.entry()).or_insert(placing);
+                if placing.fit.evidence > kept.fit.evidence {
+                    *kept = placing;
+                }
+            }
+        }
+        if best.values().any(|placing| placing.fit.evidence >= threshold + SURE_MARGIN) {
+            break;
+        }
+    }
+    best.into_values().filter(|placing| placing.fit.evidence >= threshold).map(hit).collect()
+}
+
+/// Adds the evidence of the windows on both sides, and fits one line through all that agree.
+fn follow(windows: &[Window<'_>], found_in: usize, Placing { track, fit }: Placing<'_>) -> Fit {
+    /// Less than this in a window is chance, and a window where the track is not heard says nothing.
+    const AGREEING_EVIDENCE: f32 = 6.0;
+    let centred = fit.alignment.through(windows[found_in].middle_tick());
+    let mut evidence = fit.evidence;
+    let mut outermost = |numbers: &mut dyn Iterator<Item = usize>, edge: fn(&Range<u32>) -> u32| {
+        let mut last = centred;
+        for window in numbers.map(|number| &windows[number]) {
+            let next = window.fit(peaks_of(track), last.through(edge(&window.ticks).into()));
+            if next.evidence > AGREEING_EVIDENCE && (next.alignment.tempo - last.tempo).abs() < 0.02
+            {
+                evidence += next.evidence - AGREEING_EVIDENCE;
+                last = next.alignment.through(window.middle_tick());
+            }
+        }
+        last
+    };
+    let first = outermost(&mut (0..found_in).rev(), |ticks| ticks.end);
+    let last = outermost(&mut (found_in + 1..windows.len()), |ticks| ticks.start);
+    let baseline = last.query_tick - first.query_tick;
+    let tempo =
+        if baseline > 0.0 { (last.track_tick - first.track_tick) / baseline } else { first.tempo };
+    Fit { alignment: Alignment { tempo, ..first }, evidence }
+}
+
+fn hit(Placing { track, fit }: Placing<'_>) -> Result<Hit> {
+    track.checked(Column::Peaks)?;
+    let (alignment, evidence) = (fit.alignment, f64::from(fit.evidence));
+    let details = Details {
+        start: Some(rounded(alignment.track_tick_at(0.0) / f64::from(TICKS_PER_SECOND), 2)),
+        tempo: Some(rounded(alignment.tempo, 3)),
+        pitch: Some(rounded(f64::from(alignment.cents) / 100.0, 2)),
+        ..Details::default()
+    };
+    Ok(Hit { entry: track.entry(), score: evidence / (evidence + EVEN_EVIDENCE), details })
+}

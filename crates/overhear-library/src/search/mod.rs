@@ -1,0 +1,171 @@
+//! Every search: a [`Question`] about some audio becomes a [`Query`], which gives [`Match`]es.
+
+pub mod clip;
+mod similar;
+
+use std::path::PathBuf;
+
+use clip::Clip;
+use overhear_analysis::Wanted;
+use overhear_analysis::descriptor::Descriptor;
+use serde::{Deserialize, Serialize};
+
+use crate::snapshot::{Snapshot, View};
+use crate::{Library, Listening, QueryError, Result, Span, Track, paths};
+
+/// What to ask about some audio.
+#[derive(Clone, Debug)]
+pub enum Question {
+    /// Which recording is this, and where in it?
+    Find,
+    /// What sounds like this?
+    Similar,
+}
+
+impl Question {
+    /// Whether the query's own file would be a useless answer.
+    pub fn leaves_out_query(&self) -> bool {
+        matches!(self, Self::Similar)
+    }
+}
+
+/// The summary of some audio that one kind of search needs. It holds nothing of any library, so it
+/// can be put to several.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub enum Query {
+    /// For [`Question::Find`].
+    Find(Clip),
+    /// For [`Question::Similar`].
+    Similar(Descriptor),
+}
+
+impl Query {
+    /// Decodes and summarises audio.
+    pub fn hear(question: &Question, audio: Listening<'_>) -> Result<Self, QueryError> {
+        Ok(match question {
+            Question::Find => Self::Find(audio.analyse(Wanted::QUERY_PEAKS)?.peaks.into()),
+            Question::Similar => Self::Similar(similar::hear(audio)?),
+        })
+    }
+}
+
+/// The tracks to search.
+#[derive(Clone, Debug, Default)]
+pub enum Scope {
+    /// All that are indexed.
+    #[default]
+    Everything,
+    /// Those at or under any of these paths.
+    Under(Vec<PathBuf>),
+}
+
+/// How to search.
+#[derive(Clone, Debug)]
+pub struct SearchOptions {
+    /// How many matches to give at most.
+    pub limit: usize,
+    /// Where to look.
+    pub scope: Scope,
+    /// A file whose tracks are no answer.
+    pub leave_out: Option<PathBuf>,
+}
+
+impl Default for SearchOptions {
+    fn default() -> Self {
+        Self { limit: 10, scope: Scope::Everything, leave_out: None }
+    }
+}
+
+/// What a kind of search can say about a match, beyond its score.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Details {
+    /// The second in the track at which the query begins.
+    pub start: Option<f64>,
+    /// The query's tempo over the track's.
+    pub tempo: Option<f64>,
+    /// By how many semitones the query is higher than the track.
+    pub pitch: Option<f64>,
+}
+
+/// An answer to a query.
+#[derive(Clone, Debug, Serialize)]
+pub struct Match {
+    /// The track.
+    #[serde(flatten)]
+    pub track: Track,
+    /// From 0 to 1. It does not depend on what else the library holds.
+    pub score: f64,
+    /// Where and how it matches.
+    #[serde(flatten)]
+    pub details: Details,
+}
+
+/// A match whose track has not been looked up yet.
+pub(crate) struct Hit {
+    pub entry: u64,
+    pub score: f64,
+    pub details: Details,
+}
+
+impl Library {
+    /// The matches of a query, best first.
+    pub fn search(&self, query: &Query, options: &SearchOptions) -> Result<Vec<Match>> {
+        let snapshot = self.snapshot()?;
+        let view = self.view(&snapshot, options)?;
+        let mut hits = match query {
+            Query::Find(clip) => clip::search(&view, clip)?,
+            Query::Similar(descriptor) => similar::search(&view, descriptor, options.limit)?,
+        };
+        hits.sort_by(|a, b| b.score.total_cmp(&a.score).then(a.entry.cmp(&b.entry)));
+        hits.truncate(options.limit);
+        self.look_up(hits)
+    }
+
+    /// Like [`Query::hear`], but an indexed file is not decoded if what is stored of it will do.
+    /// So an offline track can be a query too.
+    pub fn query(&self, question: &Question, audio: Listening<'_>) -> Result<Query> {
+        let from_stored = match question {
+            Question::Similar if audio.span == Span::WHOLE => similar::stored_query,
+            _ => return Ok(Query::hear(question, audio)?),
+        };
+        let snapshot = self.snapshot()?;
+        let track = self.catalogue().sole_unchanged_track(&paths::resolve(audio.path))?;
+        let stored = track.and_then(|track| snapshot.stored(track.entry));
+        match stored.map(from_stored).transpose()?.flatten() {
+            Some(query) => Ok(query),
+            None => Ok(Query::hear(question, audio)?),
+        }
+    }
+
+    pub(crate) fn view<'a>(
+        &self,
+        snapshot: &'a Snapshot,
+        options: &SearchOptions,
+    ) -> Result<View<'a>> {
+        let entries_under = |paths: &[PathBuf]| -> Result<Vec<u64>> {
+            let mut entries = Vec::new();
+            for path in paths {
+                entries.extend(self.catalogue().entries_under(&paths::resolve(path))?);
+            }
+            entries.sort_unstable();
+            Ok(entries)
+        };
+        let only = match &options.scope {
+            Scope::Everything => None,
+            Scope::Under(paths) => Some(entries_under(paths)?),
+        };
+        Ok(View { snapshot, only, except: entries_under(options.leave_out.as_slice())? })
+    }
+
+    /// Keeps the order. A track that was removed during the search is left out.
+    pub(crate) fn look_up(&self, hits: Vec<Hit>) -> Result<Vec<Match>> {
+        let catalogue = self.catalogue();
+        let mut matches = Vec::with_capacity(hits.len());
+        for Hit { entry, score, details } in hits {
+            let (track, score) =
+                (catalogue.track_with("entry", entry as i64)?, crate::json::rounded(score, 4));
+            matches.extend(track.map(|track| Match { track, score, details }));
+        }
+        Ok(matches)
+    }
+}

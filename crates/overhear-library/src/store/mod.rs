@@ -1,0 +1,26 @@
+//! Segments: immutable, checksummed, memory-mapped files of analyses.
+//!
+//! A segment has a column for each analysis, with a record in it for each track. Its two indexes,
+//! of clips and of sound, are derived from those records whenever a segment is written.
+
+mod build;
+mod column;
+mod layout;
+pub mod peaks;
+pub mod postings;
+mod segment;
+pub mod sound;
+
+use std::path::{Path, PathBuf};
+
+pub use build::write_segment;
+pub use column::{Column, Record, RecordRef, recipe};
+pub use segment::Segment;
+
+pub fn segments_folder(database: &Path) -> PathBuf {
+    database.join("segments")
+}
+
+pub fn segment_path(database: &Path, id: u64) -> PathBuf {
+    segments_folder(database).join(format!("{id:06}.seg"))
+}

@@ -1,0 +1,198 @@
+//! The index of clips: where in a segment each triplet of peaks occurs.
+//!
+//! Triplets are filed in cells by what tempo and pitch changes leave nearly alone: their two
+//! intervals, the ratio of their two gaps, and roughly their length. Within a cell they are in
+//! order of pitch, so any range of pitch changes is one run of postings.
+
+use std::io;
+use std::ops::RangeInclusive;
+
+use bytemuck::{Pod, Zeroable, cast_slice};
+
+use super::build::SectionWriter;
+use super::layout::{Slot, kind};
+use super::peaks::StoredPeaks;
+use super::{Column, RecordRef, Segment};
+use crate::search::clip::triplets::{Density, MAX_INTERVAL_CENTS, Triplet, for_each_triplet};
+
+/// Centred on semitones, where most music's intervals lie, so most look-ups touch one bin.
+const INTERVAL_BIN_CENTS: i32 = 50;
+const INTERVAL_BINS: usize = 2 * (MAX_INTERVAL_CENTS / INTERVAL_BIN_CENTS) as usize + 1;
+const RATIO_BINS: usize = 7;
+const LENGTH_EDGES_TICKS: [i32; 3] = [84, 124, 170];
+const LENGTH_BINS: usize = LENGTH_EDGES_TICKS.len() + 1;
+const CELLS: usize = INTERVAL_BINS * INTERVAL_BINS * RATIO_BINS * LENGTH_BINS;
+const PITCH_STEP_CENTS: i32 = 8;
+/// The most postings that are sorted at once. A larger segment takes several passes.
+const PASS_POSTINGS: usize = 1 << 25;
+
+/// From the top: 10 bits of pitch, 4 for each interval's place in its bin, 7 for each gap, and 32
+/// for the anchor's tick on the segment's timeline.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Pod, Zeroable)]
+#[repr(transparent)]
+pub struct Posting(u64);
+
+impl Posting {
+    fn new(triplet: &Triplet, first_tick: u32) -> Self {
+        let fine =
+            |interval| (shifted(interval) % INTERVAL_BIN_CENTS * 16 / INTERVAL_BIN_CENTS) as u64;
+        let shape = ((triplet.cents / PITCH_STEP_CENTS) as u64) << 22
+            | fine(triplet.intervals[0]) << 18
+            | fine(triplet.intervals[1]) << 14
+            | (triplet.gaps[0] as u64 / 2) << 7
+            | triplet.gaps[1] as u64 / 2;
+        Self(shape << 32 | u64::from(first_tick.wrapping_add(triplet.tick)))
+    }
+
+    fn field(self, shift: u32, bits: u32) -> i32 {
+        (self.0 >> (32 + shift)) as i32 & ((1 << bits) - 1)
+    }
+
+    fn cents(self) -> i32 {
+        self.field(22, 10) * PITCH_STEP_CENTS + PITCH_STEP_CENTS / 2
+    }
+
+    #[inline]
+    pub fn triplet(self, cell: Cell) -> Triplet {
+        let fine = |shift| (self.field(shift, 4) * 2 + 1) * INTERVAL_BIN_CENTS / 32;
+        Triplet {
+            tick: self.0 as u32,
+            cents: self.cents(),
+            intervals: [cell.lowest_intervals[0] + fine(18), cell.lowest_intervals[1] + fine(14)],
+            gaps: [self.field(7, 7) * 2, self.field(0, 7) * 2],
+        }
+    }
+}
+
+/// An interval, measured from the bottom of the lowest bin.
+fn shifted(interval: i32) -> i32 {
+    interval.clamp(-MAX_INTERVAL_CENTS, MAX_INTERVAL_CENTS)
+        + MAX_INTERVAL_CENTS
+        + INTERVAL_BIN_CENTS / 2
+}
+
+/// The extent of a look-up along each axis of the cells.
+pub struct Shape {
+    pub intervals: [RangeInclusive<i32>; 2],
+    /// The first gap over the second.
+    pub ratio: RangeInclusive<f32>,
+    pub length_ticks: RangeInclusive<i32>,
+}
+
+#[derive(Clone, Copy)]
+pub struct Cell {
+    number: u32,
+    lowest_intervals: [i32; 2],
+}
+
+impl Cell {
+    fn new(intervals: [usize; 2], ratio: usize, length: usize) -> Self {
+        let number = ((intervals[0] * INTERVAL_BINS + intervals[1]) * RATIO_BINS + ratio)
+            * LENGTH_BINS
+            + length;
+        let lowest_intervals = intervals.map(|bin| bin as i32 * INTERVAL_BIN_CENTS - shifted(0));
+        Self { number: number as u32, lowest_intervals }
+    }
+
+    fn of(triplet: &Triplet) -> Self {
+        let [first, second] = triplet.gaps;
+        let ratio = ratio_bin(first as f32 / second as f32);
+        Self::new(triplet.intervals.map(interval_bin), ratio, length_bin(second))
+    }
+
+    pub fn for_each_in(shape: &Shape, mut visit: impl FnMut(Self)) {
+        fn bins<T: Copy>(range: &RangeInclusive<T>, bin: fn(T) -> usize) -> RangeInclusive<usize> {
+            bin(*range.start())..=bin(*range.end())
+        }
+        for first in bins(&shape.intervals[0], interval_bin) {
+            for second in bins(&shape.intervals[1], interval_bin) {
+                for ratio in bins(&shape.ratio, ratio_bin) {
+                    for length in bins(&shape.length_ticks, length_bin) {
+                        visit(Self::new([first, second], ratio, length));
+                    }
+                }
+            }
+        }
+    }
+}
+
+fn interval_bin(interval: i32) -> usize {
+    (shifted(interval) / INTERVAL_BIN_CENTS) as usize
+}
+
+/// Centred on sixths, which hold the halves and thirds of most rhythms.
+fn ratio_bin(ratio: f32) -> usize {
+    ((ratio * (RATIO_BINS - 1) as f32 + 0.5) as usize).min(RATIO_BINS - 1)
+}
+
+fn length_bin(ticks: i32) -> usize {
+    LENGTH_EDGES_TICKS.iter().filter(|edge| ticks >= **edge).count()
+}
+
+#[derive(Clone, Copy)]
+pub struct Postings<'a> {
+    cell_starts: &'a [u32],
+    pub all: &'a [Posting],
+}
+
+impl<'a> Postings<'a> {
+    pub fn of(segment: &'a Segment) -> Self {
+        let version = Column::Peaks.version();
+        let cell_starts = segment.section(kind::POSTING_CELLS, version);
+        Self { cell_starts, all: segment.section(kind::POSTINGS, version) }
+    }
+
+    pub fn in_cell(self, cell: Cell) -> &'a [Posting] {
+        let bounds = self.cell_starts.get(cell.number as usize..).and_then(<[u32]>::first_chunk);
+        bounds
+            .and_then(|[start, end]| self.all.get(*start as usize..*end as usize))
+            .unwrap_or_default()
+    }
+}
+
+/// The postings of a cell whose anchors have a pitch in this range.
+pub fn with_pitch(cell: &[Posting], cents: RangeInclusive<i32>) -> impl Iterator<Item = Posting> {
+    let run = &cell[cell.partition_point(|posting| posting.cents() < *cents.start())..];
+    run.iter().copied().take_while(move |posting| posting.cents() <= *cents.end())
+}
+
+pub fn write_index(
+    out: &mut SectionWriter,
+    slots: &[Slot],
+    records: &[RecordRef<'_>],
+) -> io::Result<()> {
+    let for_each_posting = |visit: &mut dyn FnMut(usize, Posting)| {
+        for (slot, record) in slots.iter().zip(records) {
+            let peaks = StoredPeaks::new(record.column(Column::Peaks)).all();
+            for_each_triplet(peaks, Density::STORED, |triplet| {
+                visit(Cell::of(&triplet).number as usize, Posting::new(&triplet, slot.first_tick));
+            });
+        }
+    };
+    let mut starts = vec![0_u32; CELLS + 1];
+    for_each_posting(&mut |cell, _| starts[cell + 1] += 1);
+    (0..CELLS).for_each(|cell| starts[cell + 1] += starts[cell]);
+
+    let mut first = 0;
+    while first < CELLS {
+        let base = starts[first] as usize;
+        let fitting =
+            starts[first + 1..].partition_point(|end| *end as usize - base <= PASS_POSTINGS);
+        let cells = first..first + fitting.max(1);
+        let mut postings = vec![Posting(0); starts[cells.end] as usize - base];
+        let mut next = starts.clone();
+        for_each_posting(&mut |cell, posting| {
+            if cells.contains(&cell) {
+                postings[next[cell] as usize - base] = posting;
+                next[cell] += 1;
+            }
+        });
+        for bounds in starts[cells.start..=cells.end].windows(2) {
+            postings[bounds[0] as usize - base..bounds[1] as usize - base].sort_unstable();
+        }
+        out.write(cast_slice(&postings))?;
+        first = cells.end;
+    }
+    out.close(kind::POSTINGS, Column::Peaks.version(), &[])?;
+    out.close(kind::POSTING_CELLS, Column::Peaks.version(), cast_slice(&starts))
+}

@@ -1,0 +1,47 @@
+//! A track, as users see it.
+
+use std::path::PathBuf;
+
+use overhear_audio::{Encoding, Tags};
+use serde::Serialize;
+
+/// An indexed piece of music.
+#[derive(Clone, Debug, Default, PartialEq, Serialize)]
+pub struct Track {
+    /// Its number, which stays when its file is moved or changed and is never used again.
+    pub id: i64,
+    /// Its file.
+    #[serde(flatten, serialize_with = "crate::json::path")]
+    pub path: PathBuf,
+    /// Its length in seconds.
+    pub duration: f64,
+    /// Its tags.
+    #[serde(flatten)]
+    pub tags: Tags,
+    /// Its file's codec.
+    #[serde(flatten)]
+    pub encoding: Encoding,
+    /// Its file's size.
+    pub bytes: u64,
+    /// Whether its file was missing at the last scan.
+    pub offline: bool,
+    /// What is wrong with its file, if it is damaged.
+    pub warning: Option<String>,
+    /// The BLAKE3 hash of its file.
+    #[serde(skip)]
+    pub hash: [u8; 32],
+    /// The key of its analyses in the segments.
+    #[serde(skip)]
+    pub entry: u64,
+}
+
+impl Track {
+    /// "Artist – Title", or as much of it as is known, or else the file's name.
+    pub fn name(&self) -> String {
+        match (&self.tags.artist, &self.tags.title) {
+            (Some(artist), Some(title)) => format!("{artist} – {title}"),
+            (None, Some(title)) => title.clone(),
+            _ => self.path.file_stem().unwrap_or_default().to_string_lossy().into(),
+        }
+    }
+}

@@ -1,0 +1,126 @@
+//! `list`, `show` and `status`.
+
+use std::path::PathBuf;
+
+use anyhow::Result;
+use indicatif::DecimalBytes;
+use overhear_library::{Track, TrackFilter};
+
+use crate::Outcome;
+use crate::context::Context;
+use crate::output::{self, clock};
+
+#[derive(clap::Args)]
+pub struct List {
+    /// Only the tracks under this folder
+    folder: Option<PathBuf>,
+    /// Only the tracks whose tags or path hold all these words
+    #[arg(long, value_name = "WORDS", default_value = "", hide_default_value = true)]
+    text: String,
+    /// List the files that were refused, with the reasons
+    #[arg(long, conflicts_with_all = ["folder", "text"])]
+    refused: bool,
+}
+
+impl List {
+    pub fn run(self, context: &Context) -> Result<Outcome> {
+        let library = context.library()?;
+        if self.refused {
+            let refusals = library.refusals()?;
+            match context.json {
+                true => output::json_lines(&refusals)?,
+                false => refusals
+                    .iter()
+                    .try_for_each(|r| output::line(format!("{} {}", r.path.display(), r.reason)))?,
+            }
+            return Ok(Outcome::Done);
+        }
+        let tracks = library.tracks(&TrackFilter {
+            under: self.folder,
+            text: self.text,
+            ..TrackFilter::default()
+        })?;
+        if context.json {
+            output::json_lines(&tracks)?;
+        } else if tracks.is_empty() {
+            output::note("no tracks");
+        } else {
+            let row = |t: &Track| vec![t.id.to_string(), clock(t.duration), t.name(), location(t)];
+            output::table(&[">id", ">length", "track", "file"], tracks.iter().map(row))?;
+        }
+        Ok(Outcome::Done)
+    }
+}
+
+/// A track's path, from the working folder if it lies there, and whether it is offline.
+pub fn location(track: &Track) -> String {
+    let here = std::env::current_dir().ok().filter(|here| here.parent().is_some());
+    let path = here.and_then(|here| track.path.strip_prefix(here).ok()).unwrap_or(&track.path);
+    format!("{}{}", path.display(), if track.offline { " (offline)" } else { "" })
+}
+
+#[derive(clap::Args)]
+pub struct Show {
+    /// The track's path or id
+    track: PathBuf,
+}
+
+impl Show {
+    pub fn run(self, context: &Context) -> Result<Outcome> {
+        let track = context.library()?.track_named(&self.track)?;
+        if context.json {
+            output::json(&track)?;
+            return Ok(Outcome::Done);
+        }
+        let (tags, encoding) = (track.tags.clone(), &track.encoding);
+        let format = format!(
+            "{}, {} Hz, {}, {}",
+            encoding.codec,
+            encoding.sample_rate,
+            output::count(encoding.channels as usize, "channel"),
+            DecimalBytes(track.bytes)
+        );
+        let fields = [
+            ("id", Some(track.id.to_string())),
+            ("file", Some(location(&track))),
+            ("title", tags.title),
+            ("artist", tags.artist),
+            ("album", tags.album),
+            ("number", tags.track_number.map(|number| number.to_string())),
+            ("year", tags.year.map(|year| year.to_string())),
+            ("genre", tags.genre),
+            ("length", Some(clock(track.duration))),
+            ("format", Some(format)),
+            ("warning", track.warning.map(|warning| format!("the file {warning}"))),
+        ];
+        output::table(
+            &[],
+            fields.into_iter().filter_map(|(name, value)| Some(vec![name.into(), value?])),
+        )?;
+        Ok(Outcome::Done)
+    }
+}
+
+pub fn status(context: &Context) -> Result<Outcome> {
+    let status = context.library()?.status()?;
+    if context.json {
+        output::json(&status)?;
+        return Ok(Outcome::Done);
+    }
+    let size =
+        format!("{} in {}", DecimalBytes(status.bytes), output::count(status.segments, "segment"));
+    let fields = [
+        ("database", format!("{} (format {})", status.path.display(), status.format)),
+        ("size", size),
+        ("tracks", status.tracks.to_string()),
+        ("length", clock(status.duration)),
+        ("offline", status.offline.to_string()),
+        ("refused", status.refused.to_string()),
+    ];
+    let roots = status.roots.iter().map(|root| ("scans", root.display().to_string()));
+    output::table(
+        &[],
+        fields.into_iter().chain(roots).map(|(name, value)| vec![name.into(), value]),
+    )?;
+    Ok(Outcome::Done)
+}

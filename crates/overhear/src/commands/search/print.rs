@@ -1,0 +1,50 @@
+//! An answer as JSON, or as a table with the columns that its matches have.
+
+use std::io;
+
+use overhear_library::Match;
+
+use super::Answer;
+use crate::commands::inspect::location;
+use crate::output::{self, clock};
+
+type Column = (&'static str, fn(&Match) -> Option<String>);
+
+const COLUMNS: &[Column] = &[
+    (">score", |m| Some(format!("{:.2}", m.score))),
+    (">at", |m| m.details.start.map(clock)),
+    (">tempo", |m| {
+        m.details.tempo.map(|tempo| format!("{:+.1}%", (tempo * 1000.0).round() / 10.0 - 100.0))
+    }),
+    (">pitch", |m| {
+        m.details.pitch.map(|semitones| format!("{:+.1}", (semitones * 10.0).round() / 10.0 + 0.0))
+    }),
+    ("track", |m| Some(m.track.name())),
+    ("file", |m| Some(location(&m.track))),
+];
+
+pub fn answer(answer: &Answer, json: bool, one_of_several: bool) -> io::Result<()> {
+    if json {
+        return output::json(answer);
+    }
+    if let Some(error) = &answer.error {
+        output::note(format!("error: {error}"));
+        return Ok(());
+    }
+    if answer.matches.is_empty() {
+        return output::line(format!("{}: no match", answer.query));
+    }
+    if one_of_several {
+        output::line(format!("{}:", answer.query))?;
+    }
+    let used: Vec<&Column> = COLUMNS
+        .iter()
+        .filter(|(_, cell)| answer.matches.iter().any(|m| cell(m).is_some()))
+        .collect();
+    let row = |m| used.iter().map(|(_, cell)| cell(m).unwrap_or_default()).collect();
+    output::table(
+        &used.iter().map(|(heading, _)| *heading).collect::<Vec<_>>(),
+        answer.matches.iter().map(row),
+    )?;
+    if one_of_several { output::line("") } else { Ok(()) }
+}

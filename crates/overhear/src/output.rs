@@ -1,0 +1,67 @@
+//! Prints results for people and for programs.
+
+use std::fmt::Display;
+use std::io::{self, Write};
+
+use comfy_table::{CellAlignment, ContentArrangement, Table, presets};
+use serde::Serialize;
+
+/// Tags and file names may hold escape sequences, which must not reach a terminal.
+pub fn printable(text: impl Display) -> String {
+    let is_unsafe =
+        |c: char| c.is_control() || matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
+    text.to_string().replace(is_unsafe, " ")
+}
+
+/// One line on standard output.
+pub fn line(text: impl Display) -> io::Result<()> {
+    writeln!(io::stdout(), "{}", printable(text))
+}
+
+/// One line on standard error, which may be closed without harm.
+pub fn note(text: impl Display) {
+    writeln!(io::stderr(), "{}", printable(text)).ok();
+}
+
+pub fn json(value: &impl Serialize) -> io::Result<()> {
+    json_lines([value])
+}
+
+pub fn json_lines<T: Serialize>(values: impl IntoIterator<Item = T>) -> io::Result<()> {
+    let mut out = io::BufWriter::new(io::stdout().lock());
+    values
+        .into_iter()
+        .try_for_each(|value| writeln!(out, "{}", overhear_library::to_json(&value)))?;
+    out.flush()
+}
+
+/// An aligned table. A heading that starts with `>` is that of a column of numbers.
+pub fn table(headings: &[&str], rows: impl IntoIterator<Item = Vec<String>>) -> io::Result<()> {
+    let mut table = Table::new();
+    table.load_style(presets::NOTHING).set_content_arrangement(ContentArrangement::Disabled);
+    if !headings.is_empty() {
+        table.set_header(headings.iter().map(|heading| heading.trim_start_matches('>')));
+    }
+    table.add_rows(rows.into_iter().map(|row| row.into_iter().map(printable).collect::<Vec<_>>()));
+    for (number, column) in table.column_iter_mut().enumerate() {
+        column.set_padding((0, 2));
+        if headings.get(number).is_some_and(|heading| heading.starts_with('>')) {
+            column.set_cell_alignment(CellAlignment::Right);
+        }
+    }
+    writeln!(io::stdout(), "{}", table.trim_fmt())
+}
+
+/// Seconds as m:ss or h:mm:ss.
+pub fn clock(seconds: f64) -> String {
+    let (sign, whole) = (if seconds <= -0.5 { "-" } else { "" }, seconds.abs().round() as u64);
+    match whole / 3600 {
+        0 => format!("{sign}{}:{:02}", whole / 60, whole % 60),
+        hours => format!("{sign}{hours}:{:02}:{:02}", whole / 60 % 60, whole % 60),
+    }
+}
+
+/// "1 track", "2 tracks".
+pub fn count(number: usize, thing: &str) -> String {
+    format!("{number} {thing}{}", if number == 1 { "" } else { "s" })
+}

@@ -84,7 +84,9 @@ impl Filter {
                 let weights = &self.weights[phase as usize * self.taps..][..self.taps];
                 let samples = &input[at.sample..][..self.taps];
                 *sum = f32x8::splat(simd, 0.0);
-                for (w, x) in weights.chunks_exact(LANES).zip(samples.chunks_exact(LANES)) {
+                for (w, x) in
+                    weights.as_chunks::<LANES>().0.iter().zip(samples.as_chunks::<LANES>().0)
+                {
                     *sum += f32x8::from_slice(simd, w) * f32x8::from_slice(simd, x);
                 }
                 let carry = at.phase + part >= self.phases_exact;

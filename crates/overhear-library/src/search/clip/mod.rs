@@ -4,6 +4,7 @@
 //! the peaks stored there. A long clip is cut into windows, and a match in one is followed through
 //! the others.
 
+mod packed;
 pub(crate) mod triplets;
 mod vote;
 mod window;
@@ -11,7 +12,7 @@ mod window;
 use std::collections::BTreeMap;
 use std::ops::Range;
 
-use overhear_analysis::peaks::{Peak, TICKS_PER_SECOND};
+use overhear_analysis::peaks::{Peak, STORED_RANKS, TICKS_PER_SECOND};
 use serde::{Deserialize, Serialize};
 use triplets::Density;
 use vote::Stage;
@@ -28,8 +29,11 @@ use crate::store::postings::Postings;
 const WINDOW_TICKS: u32 = 6 * TICKS_PER_SECOND;
 /// A long clip is looked up in this many of its windows.
 const MAX_SEARCHED_WINDOWS: usize = 8;
-/// With this much more evidence than a match needs, no dearer stage is tried.
-const SURE_MARGIN: f32 = 14.0;
+/// With this much more evidence than a match needs, no dearer stage is tried. Less is often the
+/// right track at the wrong one of its repeats.
+const SURE_MARGIN: f32 = 50.0;
+/// At four bytes each.
+const MAX_SENT_PEAKS: usize = 430;
 /// The evidence that gives a score of one half.
 const EVEN_EVIDENCE: f64 = 25.0;
 
@@ -67,8 +71,8 @@ const STAGES: [Stage; 4] = [
 ];
 
 /// The peaks of some audio that is to be identified.
-#[derive(Clone, Debug, Serialize, Deserialize)]
-#[serde(from = "Vec<Peak>")]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(into = "packed::Packed", try_from = "packed::Packed")]
 pub struct Clip(Vec<Peak>);
 
 impl From<Vec<Peak>> for Clip {
@@ -79,6 +83,21 @@ impl From<Vec<Peak>> for Clip {
 }
 
 impl Clip {
+    /// The few seconds with the most strong peaks, small enough to send to peers. They keep their
+    /// times, so a match's start is still that of the whole clip.
+    pub fn most_telling(self) -> Self {
+        let telling =
+            |window: &&Window<'_>| window.peaks.iter().filter(|p| p.rank < STORED_RANKS).count();
+        let windows = self.windows();
+        // A clip's edges are where fades and other tracks are.
+        let inner = if windows.len() > 2 { &windows[1..windows.len() - 1] } else { &windows[..] };
+        let mut peaks =
+            inner.iter().max_by_key(telling).map_or(Vec::new(), |best| best.peaks.to_vec());
+        peaks.sort_by_key(|peak| peak.rank);
+        peaks.truncate(MAX_SENT_PEAKS);
+        peaks.into()
+    }
+
     /// Windows of about equal length that cover the peaks.
     fn windows(&self) -> Vec<Window<'_>> {
         let (Some(first), Some(last)) = (self.0.first(), self.0.last()) else { return Vec::new() };
@@ -112,8 +131,8 @@ fn peaks_of(track: Stored<'_>) -> StoredPeaks<'_> {
 /// The evidence that a match needs. It rises with the number of places that could match by chance.
 fn threshold(view: &View<'_>) -> f32 {
     let postings: usize = view.snapshot.segments.iter().map(|s| Postings::of(s).all.len()).sum();
-    let base: f32 = std::env::var("TH").ok().and_then(|v| v.parse().ok()).unwrap_or(14.0);
-    base + (postings as f32 / 2e6).max(0.1).ln()
+    // Measured: the best chance placing passes each further 2.3 of evidence e times less often.
+    25.0 + 2.3 * (postings as f32 / 1.5e6).max(0.1).ln()
 }
 
 /// The placings that one stage finds for a window, best first.

@@ -48,7 +48,8 @@ def measure(searches: Iterable[Callable[[Array], Array]], queries: Array, truth:
         return float(times.min(axis=0).mean())
 
     curve: Curve = []
-    wanted, before = list(RECALLS), []
+    before: list[tuple[float, Callable[[Array], Array]]] = []
+    wanted = list(RECALLS)
     for search in searches:
         recall = float((search(queries)[:, :, None] == truth[:, None, :]).sum() / truth.size)
         if recall >= wanted[0]:
@@ -73,21 +74,23 @@ def symphony(rows: Array, queries: Array, truth: Array) -> tuple[Curve, float]:
 def faiss_curves(rows: Array, queries: Array, truth: Array) -> Iterator[tuple[str, Curve]]:
     """FAISS's two fastest kinds of index for these rows."""
 
-    def search(index: Any, parameters: Any, batch: Array) -> Array:
-        return np.asarray(index.search(batch, K, params=parameters)[1])
+    def search(index: Any, settings: str, batch: Array) -> Array:
+        if settings != current[0]:
+            faiss.ParameterSpace().set_index_parameters(index, settings)
+            current[0] = settings
+        return np.asarray(index.search(batch, K)[1])
 
+    current = [""]
     graph = faiss.index_factory(rows.shape[1], "HNSW32")
     graph.add(rows)
-    breadths = (faiss.SearchParametersHNSW(efSearch=breadth) for breadth in EFFORTS)
-    yield "HNSW", measure((partial(search, graph, each) for each in breadths), queries, truth)
+    yield "HNSW", measure((partial(search, graph, f"efSearch={n}") for n in EFFORTS), queries, truth)
 
     lists = faiss.index_factory(rows.shape[1], f"IVF512,PQ{rows.shape[1] // 2}x4fs,RFlat")
     lists.train(rows[::4])
     lists.add(rows)
-    for factor in (4, 8):
-        probes = [faiss.SearchParametersIVF(nprobe=effort // 2) for effort in EFFORTS]
-        refined = [faiss.IndexRefineSearchParameters(k_factor=factor, base_index_params=p) for p in probes]
-        yield "IVF-PQ FastScan", measure((partial(search, lists, each) for each in refined), queries, truth)
+    for factor in (2, 4, 8):
+        searches = (partial(search, lists, f"nprobe={n // 2},k_factor_rf={factor}") for n in EFFORTS)
+        yield "IVF-PQ FastScan", measure(searches, queries, truth)
 
 
 def run(inputs: Inputs) -> Iterator[Row]:

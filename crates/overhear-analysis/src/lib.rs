@@ -16,6 +16,7 @@
 mod analyzer;
 pub mod descriptor;
 pub mod dsp;
+pub mod fma;
 pub mod peaks;
 
 pub use analyzer::{Analysis, Analyzer, Wanted};

@@ -14,7 +14,10 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
+pub mod features;
+pub mod lsh_experiment;
 pub mod report;
+pub mod table;
 
 /// How far an experiment has come.
 #[derive(Clone, Copy, Debug)]

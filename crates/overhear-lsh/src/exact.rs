@@ -91,7 +91,8 @@ impl<'a> Rows<'a> {
         })
     }
 
-    pub(crate) fn check_values(&self) -> Result<(), Error> {
+    /// Finds the first value that is not finite or is beyond [`LARGEST_VALUE`].
+    pub fn check_values(&self) -> Result<(), Error> {
         (0..self.count() as u32).try_for_each(|id| self.check_row(id))
     }
 

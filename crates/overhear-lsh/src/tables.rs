@@ -96,6 +96,14 @@ impl<'a> HashTables<'a> {
         self.rows.nearest_among(query, k, self.hamming_candidates(query, least.max(k))?)
     }
 
+    /// The first table's `count` nearest rows by Hamming distance alone, nearest first.
+    pub fn hamming_order(&self, query: &[f32], count: usize) -> Result<Vec<u32>, Error> {
+        check_query(query, self.rows.dimensions())?;
+        let mut ids = self.tables[0].near(&self.tables[0].planes.hash(query), count);
+        ids.truncate(count);
+        Ok(ids)
+    }
+
     /// The first table's projections of one or more `vectors`, before their signs are taken.
     pub fn project(&self, vectors: Rows) -> Result<Vec<f32>, Error> {
         check_query(vectors.row(0), self.rows.dimensions())?;

@@ -146,6 +146,8 @@ fn buckets_hold_the_rows_on_the_same_side_of_every_hyperplane() {
         let near = tables.hamming_candidates(rows.row(9), 50).unwrap();
         let farthest = near.iter().map(|&id| hamming(id)).max().unwrap();
         assert!(near.len() >= 50);
+        let ordered = tables.hamming_order(rows.row(9), 50).unwrap();
+        assert!(ordered.is_sorted_by_key(|&id| hamming(id)) && hamming(ordered[49]) == farthest);
         assert!((0..600).all(|id| near.contains(&id) || hamming(id) >= farthest));
     }
 }

@@ -1,9 +1,12 @@
 //! The verbs, each in a module that holds its options and prints its results.
 
+mod experiment;
+mod features;
 mod index;
 mod inspect;
 mod maintain;
 mod search;
+mod table;
 
 use anyhow::Result;
 use overhear_library::Question;
@@ -22,8 +25,10 @@ pub enum Command {
     )]
     Find(search::Search),
     /// What sounds like this track
-    #[command(after_help = "Example:\n  overhear similar ~/Music/song.flac --limit 20")]
-    Similar(search::Search),
+    #[command(
+        after_help = "Example:\n  overhear similar ~/Music/song.flac --limit 20\n  overhear similar 694 --table features.csv"
+    )]
+    Similar(table::Similar),
     /// List the indexed tracks
     #[command(after_help = "Example:\n  overhear list ~/Music/Jazz --text 'miles blue'")]
     List(inspect::List),
@@ -39,6 +44,15 @@ pub enum Command {
     /// Verify the database
     #[command(after_help = "Example:\n  overhear check --repair")]
     Check(maintain::Check),
+    /// Print the Free Music Archive's 518 features of each file, as CSV
+    #[command(after_help = "Example:\n  overhear features music/*.mp3 > features.csv")]
+    Features(features::Features),
+    /// Measure a paper's figures, and write them as CSV, SVG and a page
+    #[command(
+        subcommand,
+        after_help = "Example:\n  overhear experiment lsh --table features.csv --out figures"
+    )]
+    Experiment(experiment::Experiment),
 }
 
 impl Command {
@@ -46,12 +60,14 @@ impl Command {
         match self {
             Self::Index(index) => index.run(context),
             Self::Find(search) => search.run(context, &Question::Find),
-            Self::Similar(search) => search.run(context, &Question::Similar),
+            Self::Similar(similar) => similar.run(context),
             Self::List(list) => list.run(context),
             Self::Show(show) => show.run(context),
             Self::Status => inspect::status(context),
             Self::Remove(remove) => remove.run(context),
             Self::Check(check) => check.run(context),
+            Self::Features(features) => features.run(context),
+            Self::Experiment(experiment) => experiment.run(context),
         }
     }
 }

@@ -25,10 +25,10 @@ const QUERIES_A_THREAD: usize = 16;
 pub struct Search {
     /// Audio files, indexed or not; `-` is standard input
     #[arg(required = true, value_name = "FILE")]
-    queries: Vec<PathBuf>,
+    pub queries: Vec<PathBuf>,
     /// How many matches to list for each query [default: 10]
     #[arg(long, value_name = "N")]
-    limit: Option<std::num::NonZeroUsize>,
+    pub limit: Option<std::num::NonZeroUsize>,
     /// Use the query from this second, or m:ss
     #[arg(long, value_name = "S", value_parser = seconds)]
     from: Option<f64>,

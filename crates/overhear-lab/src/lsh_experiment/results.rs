@@ -1,0 +1,167 @@
+//! The figures, and what each one shows.
+
+use crate::report::{Axis, Figure, Report, WriteError, short_number};
+
+/// Recall, milliseconds a query, seconds to build, and bytes a row.
+type Costs = [f64; 4];
+
+/// One index at one setting, over all runs.
+struct Setting {
+    kind: String,
+    setting: String,
+    runs: Vec<Costs>,
+}
+
+pub struct Results {
+    pub build_time: Figure,
+    pub query_time: Figure,
+    pub bucket_time: Figure,
+    pub order: Figure,
+    pub distances: Figure,
+    pub hash_recall: Figure,
+    pub table_recall: Figure,
+    pub balance: Figure,
+    settings: Vec<Setting>,
+}
+
+impl Results {
+    pub fn new() -> Self {
+        let (linear, log) = (Axis::linear, Axis::log);
+        let (bits, tables) = ("Hash size (bits)", "Tables");
+        let (query, recall) = ("Time a query (ms)", "Recall at 10");
+        let figure = Figure::new;
+        Self {
+            build_time: figure(
+                "2-build-time",
+                "Figure 2: building one table",
+                linear(bits),
+                linear("Time (ms)"),
+            ),
+            query_time: figure(
+                "3-query-time",
+                "Figure 3: query time against tables",
+                log(tables),
+                log(query),
+            ),
+            bucket_time: figure(
+                "3b-query-time",
+                "Query time against hash size",
+                log(bits),
+                log(query),
+            ),
+            order: figure(
+                "4-order",
+                "Figure 4: the order of the answers",
+                linear(bits),
+                linear("Share of steps in order"),
+            ),
+            distances: figure(
+                "5-distances",
+                "Figure 5: distances by rank",
+                linear("Rank"),
+                linear("True distance"),
+            ),
+            hash_recall: figure(
+                "recall-by-hash-size",
+                "Recall of one table",
+                log(bits),
+                linear(recall),
+            ),
+            table_recall: figure(
+                "recall-by-tables",
+                "Recall of several tables",
+                log(tables),
+                linear(recall),
+            ),
+            balance: figure(
+                "buckets",
+                "The balance of buckets",
+                log(bits),
+                log("Rows in a bucket"),
+            ),
+            settings: Vec::new(),
+        }
+    }
+
+    pub fn record(&mut self, kind: &str, setting: String, costs: Costs) {
+        match self.settings.iter_mut().find(|known| known.kind == kind && known.setting == setting)
+        {
+            Some(known) => known.runs.push(costs),
+            None => self.settings.push(Setting { kind: kind.into(), setting, runs: vec![costs] }),
+        }
+    }
+
+    pub fn write(&self, report: &mut Report) -> Result<(), WriteError> {
+        let captions = [
+            (
+                &self.build_time,
+                "Checking, centring, projecting and hashing every row, and sorting the rows into buckets.",
+            ),
+            (
+                &self.query_time,
+                "Looking up the query's bucket in each table, and measuring the rows there.",
+            ),
+            (&self.bucket_time, "One table. The time falls until a bucket holds the query alone."),
+            (
+                &self.order,
+                "The paper's accuracy. One table ranks the rows; a step down its first ten is in order if the true distance does not fall.",
+            ),
+            (
+                &self.distances,
+                "The true distances of the ten nearest rows in one table's projection of size 250.",
+            ),
+            (
+                &self.hash_recall,
+                "The share of the ten true neighbours among the ten best of the query's bucket, or among the first ten in either ranking of figure 4.",
+            ),
+            (&self.table_recall, "The paper's query, as in figure 3."),
+            (
+                &self.trade_off(),
+                "Every index at every setting, as means of the runs. Lower and to the right is better.",
+            ),
+            (&self.balance, "One table. A query must measure every row of its own bucket."),
+        ];
+        captions.into_iter().try_for_each(|(figure, caption)| report.figure(figure, caption))?;
+
+        let headings = [
+            "Index",
+            "Setting",
+            "Recall",
+            "Least",
+            "Most",
+            "Query (ms)",
+            "Build (s)",
+            "Bytes a row",
+        ];
+        let caption =
+            "Means of the runs, with the least and the most recall. Memory includes the rows.";
+        let rows: Vec<_> = self.settings.iter().map(Setting::row).collect();
+        report.table("indexes", "Recall, time and memory", caption, &headings, &rows)
+    }
+
+    fn trade_off(&self) -> Figure {
+        let (x, y) = (Axis::linear("Recall at 10"), Axis::log("Time a query (ms)"));
+        let mut figure = Figure::new("recall-and-time", "What recall costs", x, y);
+        for setting in &self.settings {
+            let [recall, milliseconds, ..] = setting.means();
+            figure.add(&setting.kind, recall, milliseconds);
+        }
+        figure
+    }
+}
+
+impl Setting {
+    fn means(&self) -> Costs {
+        std::array::from_fn(|n| {
+            self.runs.iter().map(|run| run[n]).sum::<f64>() / self.runs.len() as f64
+        })
+    }
+
+    fn row(&self) -> Vec<String> {
+        let recalls = || self.runs.iter().map(|run| run[0]);
+        let (least, most) = (recalls().fold(1.0, f64::min), recalls().fold(0.0, f64::max));
+        let [recall, query, build, bytes] = self.means();
+        let numbers = [recall, least, most, query, build, bytes].map(short_number);
+        [self.kind.clone(), self.setting.clone()].into_iter().chain(numbers).collect()
+    }
+}

@@ -79,6 +79,12 @@ pub enum QueryError {
         /// The limit.
         least_seconds: f64,
     },
+    /// It has more audio than the caller allows.
+    #[error("is longer than the limit of {} minutes", limit_seconds / 60.0)]
+    OverLimit {
+        /// The limit.
+        limit_seconds: f64,
+    },
     /// It has no sound.
     #[error("is silent")]
     Silent,

@@ -20,22 +20,31 @@ pub struct Span {
     pub from_seconds: f64,
     /// Where it ends, which may be infinite.
     pub to_seconds: f64,
+    /// A recording that has to be decoded past this second is refused.
+    pub limit_seconds: f64,
 }
 
 impl Span {
     /// All of a recording.
-    pub const WHOLE: Self = Self { from_seconds: 0.0, to_seconds: f64::INFINITY };
+    pub const WHOLE: Self =
+        Self { from_seconds: 0.0, to_seconds: f64::INFINITY, limit_seconds: f64::INFINITY };
 
     /// A missing end is the recording's own.
     pub fn new(from_seconds: Option<f64>, to_seconds: Option<f64>) -> Self {
         Self {
             from_seconds: from_seconds.unwrap_or(0.0),
             to_seconds: to_seconds.unwrap_or(f64::INFINITY),
+            ..Self::WHOLE
         }
     }
 
+    /// The same stretch, of a recording that may be only so long.
+    pub fn limited_to(self, limit_seconds: f64) -> Self {
+        Self { limit_seconds, ..self }
+    }
+
     pub(crate) fn check(self) -> Result<(), QueryError> {
-        let Self { from_seconds, to_seconds } = self;
+        let Self { from_seconds, to_seconds, .. } = self;
         let ordered = 0.0 <= from_seconds && from_seconds < to_seconds;
         ordered.then_some(()).ok_or(QueryError::BadSpan { from_seconds, to_seconds })
     }
@@ -69,8 +78,12 @@ impl<'a> Listening<'a> {
             if from < to {
                 sink(Block { rate_hz, samples: &samples[from..to] })?;
             }
-            if to < samples.len() { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
+            let done = to < samples.len() || seconds > self.span.limit_seconds;
+            if done { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
         })?;
+        if seconds.min(self.span.to_seconds) > self.span.limit_seconds {
+            return Err(QueryError::OverLimit { limit_seconds: self.span.limit_seconds });
+        }
         if seconds <= self.span.from_seconds {
             return Err(QueryError::EndsEarly { seconds });
         }

@@ -6,6 +6,7 @@ mod index;
 mod inspect;
 mod maintain;
 mod search;
+mod serve;
 mod table;
 
 use anyhow::Result;
@@ -29,6 +30,9 @@ pub enum Command {
         after_help = "Example:\n  overhear similar ~/Music/song.flac --limit 20\n  overhear similar 694 --table features.csv"
     )]
     Similar(table::Similar),
+    /// Serve the web page and the HTTP API
+    #[command(after_help = "Example:\n  overhear serve --open")]
+    Serve(serve::Serve),
     /// List the indexed tracks
     #[command(after_help = "Example:\n  overhear list ~/Music/Jazz --text 'miles blue'")]
     List(inspect::List),
@@ -61,6 +65,7 @@ impl Command {
             Self::Index(index) => index.run(context),
             Self::Find(search) => search.run(context, &Question::Find),
             Self::Similar(similar) => similar.run(context),
+            Self::Serve(serve) => serve.run(context),
             Self::List(list) => list.run(context),
             Self::Show(show) => show.run(context),
             Self::Status => inspect::status(context),

@@ -1,0 +1,81 @@
+//! Every failure is a status and `{"error": reason}`.
+
+use axum::Json;
+use axum::http::header::{CONTENT_LENGTH, CONTENT_TYPE, RETRY_AFTER, WWW_AUTHENTICATE};
+use axum::http::{HeaderValue, StatusCode};
+use axum::response::{IntoResponse, Response};
+use overhear_library::{Error, QueryError};
+use serde::Serialize;
+use utoipa::ToSchema;
+
+/// Why a request failed.
+#[derive(Debug, Serialize, ToSchema)]
+pub(crate) struct ApiError {
+    #[serde(skip)]
+    status: StatusCode,
+    /// The cause, for people.
+    error: String,
+}
+
+impl ApiError {
+    pub fn new(status: StatusCode, reason: impl ToString) -> Self {
+        Self { status, error: reason.to_string() }
+    }
+
+    pub fn busy() -> Self {
+        Self::new(StatusCode::SERVICE_UNAVAILABLE, "too many searches are waiting: try again soon")
+    }
+}
+
+impl IntoResponse for ApiError {
+    fn into_response(self) -> Response {
+        let advice = match self.status {
+            StatusCode::UNAUTHORIZED => Some([(WWW_AUTHENTICATE, "Bearer")]),
+            StatusCode::SERVICE_UNAVAILABLE => Some([(RETRY_AFTER, "1")]),
+            _ => None,
+        };
+        (self.status, advice, Json(&self)).into_response()
+    }
+}
+
+impl From<Error> for ApiError {
+    fn from(error: Error) -> Self {
+        let status = match error {
+            Error::Query(QueryError::OverLimit { .. }) => StatusCode::PAYLOAD_TOO_LARGE,
+            Error::Query(_) => StatusCode::UNPROCESSABLE_ENTITY,
+            Error::NoSuchTrack(_) | Error::NotIndexed(_) => StatusCode::NOT_FOUND,
+            _ => StatusCode::INTERNAL_SERVER_ERROR,
+        };
+        Self::new(status, error)
+    }
+}
+
+impl From<std::io::Error> for ApiError {
+    fn from(error: std::io::Error) -> Self {
+        Self::new(StatusCode::INTERNAL_SERVER_ERROR, error)
+    }
+}
+
+impl From<tokio::task::JoinError> for ApiError {
+    fn from(error: tokio::task::JoinError) -> Self {
+        Self::new(StatusCode::INTERNAL_SERVER_ERROR, error)
+    }
+}
+
+/// Gives the refusals of axum itself, which are plain text or empty, the same form.
+pub(super) async fn as_json(response: Response) -> Response {
+    let is_json =
+        response.headers().get(CONTENT_TYPE) == Some(&HeaderValue::from_static("application/json"));
+    if is_json || !response.status().is_client_error() {
+        return response;
+    }
+    let (mut parts, body) = response.into_parts();
+    let text = axum::body::to_bytes(body, 1 << 16).await.unwrap_or_default();
+    let reason = match text.is_empty() {
+        true => parts.status.canonical_reason().unwrap_or_default().to_lowercase(),
+        false => String::from_utf8_lossy(&text).into(),
+    };
+    parts.headers.remove(CONTENT_TYPE);
+    parts.headers.remove(CONTENT_LENGTH);
+    (parts.headers, ApiError::new(parts.status, reason)).into_response()
+}

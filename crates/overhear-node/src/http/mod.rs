@@ -1,0 +1,103 @@
+//! The web page and the HTTP API.
+
+mod auth;
+mod error;
+mod openapi;
+mod page;
+mod search;
+mod upload;
+
+use std::net::{Ipv4Addr, Ipv6Addr, SocketAddr};
+use std::sync::Arc;
+use std::time::Duration;
+
+use auth::Gate;
+pub use auth::Token;
+use axum::response::{IntoResponse, Response};
+use axum::routing::get;
+use axum::serve::ListenerExt;
+use axum::{Json, Router, middleware};
+use error::ApiError;
+use serde::Serialize;
+use tokio::net::TcpListener;
+use utoipa_axum::router::OpenApiRouter;
+
+use crate::running::Claim;
+use crate::{Error, Node, Result, Running};
+
+/// How long requests may go on after the server is told to stop. A track that plays would not end.
+const GRACE: Duration = Duration::from_secs(2);
+
+type Routes = OpenApiRouter<Arc<Node>>;
+type Reply<T = Response> = std::result::Result<T, ApiError>;
+
+/// A server that has its port, and can be found by [`Running::find`].
+pub struct Server {
+    listener: TcpListener,
+    router: Router,
+    running: Running,
+    _claim: Claim,
+}
+
+impl Server {
+    /// Port 0 asks for any free port.
+    pub async fn bind(node: Node, address: SocketAddr, token: Token) -> Result<Self> {
+        let claim = Claim::new(node.library.folder())?;
+        let failed = |cause| Error::Listen { address, cause };
+        let listener = TcpListener::bind(address).await.map_err(failed)?;
+        let address = reachable(listener.local_addr().map_err(failed)?);
+        let running = Running {
+            url: format!("http://{address}"),
+            link: format!("http://{address}/?token={}", token.as_str()),
+            token: token.as_str().into(),
+        };
+        claim.announce(&running)?;
+        let router = router(Arc::new(node), Gate::new(token, address.port()));
+        Ok(Self { listener, router, running, _claim: claim })
+    }
+
+    /// Where it listens, and how to be let in.
+    pub fn running(&self) -> &Running {
+        &self.running
+    }
+
+    /// Answers requests until `stop` ends.
+    pub async fn run(self, stop: impl Future<Output = ()>) {
+        let listener = self.listener.tap_io(|socket| drop(socket.set_nodelay(true)));
+        let (stopping, stopped) = tokio::sync::oneshot::channel::<()>();
+        let serving = axum::serve(listener, self.router)
+            .with_graceful_shutdown(async { drop(stopped.await) });
+        let serving = tokio::spawn(serving.into_future());
+        stop.await;
+        drop(stopping);
+        tokio::time::timeout(GRACE, serving).await.ok();
+    }
+}
+
+/// "Every interface" is not an address that a browser can open.
+fn reachable(mut address: SocketAddr) -> SocketAddr {
+    match address {
+        _ if !address.ip().is_unspecified() => {}
+        SocketAddr::V4(_) => address.set_ip(Ipv4Addr::LOCALHOST.into()),
+        SocketAddr::V6(_) => address.set_ip(Ipv6Addr::LOCALHOST.into()),
+    }
+    address
+}
+
+fn router(node: Arc<Node>, gate: Gate) -> Router {
+    let routes = Routes::with_openapi(openapi::outline()).merge(search::routes());
+    let (api, mut document) = routes.split_for_parts();
+    openapi::add_failures(&mut document);
+    let gate = Arc::new(gate);
+    api.route("/api/openapi.json", get(Json(document)))
+        .route_layer(middleware::from_fn_with_state(gate.clone(), auth::require_token))
+        .with_state(node)
+        .merge(page::routes(gate))
+        .layer(middleware::map_response(error::as_json))
+        .layer(middleware::map_response(page::protect))
+}
+
+/// The same JSON as the command line prints.
+fn json(value: &impl Serialize) -> Response {
+    Json(overhear_library::to_json(value)).into_response()
+}

@@ -1,0 +1,67 @@
+//! A request's body, as a file that lasts only as long as the request.
+
+use std::io::Write;
+use std::time::Duration;
+
+use axum::body::{Body, HttpBody};
+use axum::http::StatusCode;
+use futures_util::StreamExt;
+use tempfile::NamedTempFile;
+use utoipa::ToSchema;
+
+use super::{ApiError, Reply};
+
+const MAX_BYTES: u64 = 256_000_000;
+/// A client that sends nothing for this long loses its place in the queue.
+const PATIENCE: Duration = Duration::from_secs(30);
+/// A clip is smaller than this, and so reaches the disk in one write, by the thread that reads it.
+const HELD_BYTES: usize = 1 << 20;
+
+/// An audio file in any format that `overhear index` reads.
+#[derive(ToSchema)]
+#[schema(value_type = String, format = Binary)]
+#[expect(dead_code, reason = "it only describes a body")]
+pub(super) struct Audio(Vec<u8>);
+
+/// Many formats can be read only from something that seeks.
+#[derive(Default)]
+pub(super) struct Upload {
+    file: Option<NamedTempFile>,
+    held: Vec<u8>,
+}
+
+impl Upload {
+    pub async fn receive(body: Body) -> Reply<Self> {
+        check_size(body.size_hint().lower())?;
+        let (mut upload, mut bytes, mut chunks) = (Self::default(), 0, body.into_data_stream());
+        let stalled = |_| ApiError::new(StatusCode::REQUEST_TIMEOUT, "the upload stalled");
+        while let Some(chunk) =
+            tokio::time::timeout(PATIENCE, chunks.next()).await.map_err(stalled)?
+        {
+            let chunk = chunk.map_err(|error| ApiError::new(StatusCode::BAD_REQUEST, error))?;
+            bytes += chunk.len() as u64;
+            check_size(bytes)?;
+            upload.held.extend_from_slice(&chunk);
+            if upload.held.len() >= HELD_BYTES {
+                let file = tokio::task::spawn_blocking(|| upload.into_file()).await??;
+                upload = Self { file: Some(file), held: Vec::new() };
+            }
+        }
+        Ok(upload)
+    }
+
+    /// Blocks.
+    pub fn into_file(self) -> std::io::Result<NamedTempFile> {
+        let mut file = self.file.map_or_else(NamedTempFile::new, Ok)?;
+        file.write_all(&self.held)?;
+        Ok(file)
+    }
+}
+
+fn check_size(bytes: u64) -> Reply<()> {
+    if bytes > MAX_BYTES {
+        let reason = format!("the query is larger than the limit of {} MB", MAX_BYTES / 1_000_000);
+        return Err(ApiError::new(StatusCode::PAYLOAD_TOO_LARGE, reason));
+    }
+    Ok(())
+}

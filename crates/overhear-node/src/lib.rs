@@ -1,0 +1,47 @@
+//! A running overhear: its web page, its HTTP API and its peers. This is the only async code.
+//!
+//! ```
+//! use overhear_library::{IndexOptions, Library};
+//! use overhear_node::{Node, Running, http};
+//!
+//! let db = tempfile::tempdir()?;
+//! let node = Node::new(Library::open(db.path())?, IndexOptions::default());
+//! overhear_node::runtime()?.block_on(async {
+//!     let server = http::Server::bind(node, "127.0.0.1:0".parse()?, http::Token::random()).await?;
+//!     assert_eq!(Running::find(db.path()).as_ref(), Some(server.running()));
+//!     server.run(std::future::ready(())).await;
+//!     Ok::<(), Box<dyn std::error::Error>>(())
+//! })?;
+//! assert_eq!(Running::find(db.path()), None);
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+
+mod error;
+pub mod http;
+mod node;
+mod queue;
+mod running;
+
+pub use error::{Error, Result};
+pub use node::Node;
+pub use running::Running;
+
+/// The runtime for a node. Its threads only move bytes, so it needs few.
+pub fn runtime() -> std::io::Result<tokio::runtime::Runtime> {
+    tokio::runtime::Builder::new_multi_thread().worker_threads(2).enable_all().build()
+}
+
+/// Ends at Ctrl-C or, on Unix, at SIGTERM.
+pub async fn interrupted() {
+    #[cfg(unix)]
+    {
+        use tokio::signal::unix::{SignalKind, signal};
+        if let Ok(mut terminate) = signal(SignalKind::terminate()) {
+            return tokio::select! {
+                _ = terminate.recv() => {}
+                _ = tokio::signal::ctrl_c() => {}
+            };
+        }
+    }
+    tokio::signal::ctrl_c().await.ok();
+}

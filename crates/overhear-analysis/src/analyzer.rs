@@ -2,6 +2,7 @@
 
 use crate::descriptor::{Excerpts, Measurements};
 use crate::dsp::{Resampler, Stft};
+use crate::melody::{LeadTracker, Melody};
 use crate::peaks::{Peak, PeakPicker, QUERY_RANKS, STORED_RANKS};
 use crate::{SPECTRUM_HOP_SAMPLES, SPECTRUM_RATE_HZ, SPECTRUM_WINDOW_SAMPLES, WAVEFORM_RATE_HZ};
 
@@ -15,13 +16,15 @@ pub struct Wanted {
     pub peak_ranks: u8,
     /// The measurements behind the descriptor.
     pub descriptor: bool,
+    /// The lead voice.
+    pub melody: bool,
 }
 
 impl Wanted {
     /// Only the length, and whether it is silent.
-    pub const NOTHING: Self = Self { peak_ranks: 0, descriptor: false };
+    pub const NOTHING: Self = Self { peak_ranks: 0, descriptor: false, melody: false };
     /// All that the library stores for a track.
-    pub const STORED: Self = Self { peak_ranks: STORED_RANKS, descriptor: true };
+    pub const STORED: Self = Self { peak_ranks: STORED_RANKS, descriptor: true, melody: true };
     /// The denser peaks of a clip that is to be identified.
     pub const QUERY_PEAKS: Self = Self { peak_ranks: QUERY_RANKS, ..Self::NOTHING };
 }
@@ -35,6 +38,8 @@ pub struct Analysis {
     pub audible: bool,
     /// Its spectral peaks, in order of time.
     pub peaks: Vec<Peak>,
+    /// Its lead voice.
+    pub melody: Melody<'static>,
     /// How it sounds as a whole.
     pub measurements: Option<Measurements>,
 }
@@ -42,16 +47,20 @@ pub struct Analysis {
 /// The analyses that read the shared spectra.
 struct SpectrumReaders {
     peaks: Option<PeakPicker>,
+    lead: Option<LeadTracker>,
 }
 
 impl SpectrumReaders {
     fn any(&self) -> bool {
-        self.peaks.is_some()
+        self.peaks.is_some() || self.lead.is_some()
     }
 
     fn push(&mut self, power: &[f32]) {
         if let Some(peaks) = &mut self.peaks {
             peaks.push(power);
+        }
+        if let Some(lead) = &mut self.lead {
+            lead.push(power);
         }
     }
 }
@@ -80,6 +89,7 @@ impl Analyzer {
             stft: Stft::new(SPECTRUM_WINDOW_SAMPLES, SPECTRUM_HOP_SAMPLES),
             readers: SpectrumReaders {
                 peaks: (wanted.peak_ranks > 0).then(|| PeakPicker::new(wanted.peak_ranks)),
+                lead: wanted.melody.then(LeadTracker::default),
             },
             excerpts: wanted.descriptor.then(Excerpts::default),
             seconds: 0.0,
@@ -119,6 +129,7 @@ impl Analyzer {
             seconds: self.seconds,
             audible: self.audible,
             peaks: self.readers.peaks.map(PeakPicker::finish).unwrap_or_default(),
+            melody: self.readers.lead.map(LeadTracker::finish).unwrap_or_default(),
             measurements: self.excerpts.and_then(Excerpts::measure),
         }
     }

@@ -17,6 +17,7 @@ mod analyzer;
 pub mod descriptor;
 pub mod dsp;
 pub mod fma;
+pub mod melody;
 pub mod peaks;
 
 pub use analyzer::{Analysis, Analyzer, Wanted};

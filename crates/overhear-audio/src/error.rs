@@ -23,6 +23,12 @@ pub enum AudioError {
     /// It is some other kind of file.
     #[error("is not audio: it looks like {0}")]
     NotAudio(String),
+    /// It is for [`Score::read`](crate::midi::Score::read), not for a decoder.
+    #[error("is a MIDI file, which holds notes and no sound: only `hum` searches those")]
+    IsMidi,
+    /// It is a MIDI file that gives no notes.
+    #[error(transparent)]
+    Midi(#[from] crate::midi::MidiError),
     /// No format was recognised.
     #[error("is not audio: it holds no known audio format")]
     Unrecognised,

@@ -21,6 +21,7 @@ mod demux;
 mod error;
 mod ffmpeg;
 mod frames;
+pub mod midi;
 mod mix;
 mod opus;
 mod pcm;

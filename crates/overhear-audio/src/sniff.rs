@@ -46,6 +46,9 @@ pub(crate) fn content(file: &mut File) -> Result<Content, AudioError> {
     let mut head = Vec::with_capacity(HEAD_BYTES as usize);
     file.by_ref().take(HEAD_BYTES).read_to_end(&mut head)?;
     file.rewind()?;
+    if crate::midi::is_midi(&head) {
+        return Err(AudioError::IsMidi);
+    }
     if let Some(&(_, name, lossless)) = RARE_FORMATS.iter().find(|f| head.starts_with(f.0)) {
         return Ok(Content::Foreign { name: name.into(), lossless });
     }
@@ -80,7 +83,7 @@ pub(crate) fn content(file: &mut File) -> Result<Content, AudioError> {
         | F::UltimateSoundtrackerModule
         | F::WindowsMediaAudio
         | F::WindowsMediaVideo => Ok(Content::Foreign { name, lossless: false }),
-        F::MusicalInstrumentDigitalInterface | F::Soundfont2 => Err(AudioError::NotAudio(name)),
+        F::Soundfont2 => Err(AudioError::NotAudio(name)),
         _ if matches!(format.kind(), Kind::Audio | Kind::Video) => Ok(Content::MaybeAudio),
         _ => Err(AudioError::NotAudio(name)),
     }

@@ -1,0 +1,160 @@
+//! A small network that turns evidence into the log odds of each pitch against no melody.
+//!
+//! Every pitch is judged by the same weights: first from the bands at and between its harmonics,
+//! then from those judgements at neighbouring pitches and moments. `tools/fit_melody.py` fits them,
+//! and its header says on what.
+
+use std::sync::LazyLock;
+
+use fearless_simd::prelude::*;
+
+use super::evidence::{BANDS, Evidence, FIRST_BAND_KEY};
+
+/// The number of pitches, half a semitone apart.
+pub(super) const PITCHES: usize = 80;
+/// The MIDI key of the first pitch, whose half lies in the first band.
+pub(super) const FIRST_KEY: f32 = FIRST_BAND_KEY + 12.0;
+/// The bands of a pitch's multiples ½, 1, 1½, 2, 2½, 3, 4, ... 11, counted from the first.
+const HARMONIC_BANDS: [usize; 14] = [0, 24, 38, 48, 56, 62, 72, 80, 86, 91, 96, 100, 104, 107];
+/// The second half reads this many frames.
+const HISTORY: usize = 5;
+/// Odds come out this many frames after their evidence went in.
+pub(super) const DELAY: usize = HISTORY / 2;
+
+const HIDDEN: usize = 16;
+const CUES: usize = 4;
+const LATE_HIDDEN: usize = 8;
+
+pub(super) type Row = [f32; PITCHES];
+
+/// The weights of `N` units: their biases, then one array for each input.
+struct Layer<const N: usize>(Vec<[f32; N]>);
+
+struct Weights {
+    harmonics: Layer<HIDDEN>,
+    cues: Layer<CUES>,
+    context: Layer<LATE_HIDDEN>,
+    odds: Layer<1>,
+}
+
+static WEIGHTS: LazyLock<Weights> = LazyLock::new(|| {
+    let mut layers = include_str!("weights.txt").split("\n\n");
+    let mut next = || layers.next().expect("the weights have four layers");
+    Weights {
+        harmonics: Layer::parse(next()),
+        cues: Layer::parse(next()),
+        context: Layer::parse(next()),
+        odds: Layer::parse(next()),
+    }
+});
+
+impl<const N: usize> Layer<N> {
+    fn parse(text: &str) -> Self {
+        let number = |word: &str| word.parse().expect("the weights are numbers");
+        let numbers: Vec<f32> = text.split_whitespace().map(number).collect();
+        Self(numbers.as_chunks().0.to_vec())
+    }
+
+    /// Each unit's weighted sum of `inputs` at every pitch, or `floor` if that is more.
+    #[inline(always)]
+    fn apply<S: Simd>(&self, simd: S, inputs: &[&Row], floor: f32) -> [Row; N] {
+        debug_assert_eq!(inputs.len() + 1, self.0.len());
+        // Eight sums fit in the registers, and share each load of an input.
+        let mut outputs = [[0.0; PITCHES]; N];
+        for first_unit in (0..N).step_by(8) {
+            for at in (0..PITCHES).step_by(S::f32s::LEN) {
+                let units = N.min(8);
+                let mut sums = [S::f32s::splat(simd, 0.0); 8];
+                for unit in 0..units {
+                    sums[unit] += self.0[0][first_unit + unit];
+                }
+                for (input, weights) in inputs.iter().zip(&self.0[1..]) {
+                    let value = S::f32s::from_slice(simd, &input[at..][..S::f32s::LEN]);
+                    for unit in 0..units {
+                        sums[unit] = value.mul_add(weights[first_unit + unit], sums[unit]);
+                    }
+                }
+                for unit in 0..units {
+                    let output = &mut outputs[first_unit + unit][at..][..S::f32s::LEN];
+                    sums[unit].max(floor).store_slice(output);
+                }
+            }
+        }
+        outputs
+    }
+}
+
+/// The network, with the frames that it still needs.
+pub(super) struct Network {
+    /// The first half's outputs, with a zero beyond each end, oldest frame first.
+    cues: [[[f32; PITCHES + 2]; CUES]; HISTORY],
+    /// Each pitch's height from -1 to 1, which lets the weights prefer a register.
+    height: Row,
+}
+
+impl Default for Network {
+    fn default() -> Self {
+        let height = std::array::from_fn(|pitch| 2.0 * pitch as f32 / (PITCHES - 1) as f32 - 1.0);
+        Self { cues: [[[0.0; PITCHES + 2]; CUES]; HISTORY], height }
+    }
+}
+
+impl Network {
+    /// Takes a frame's evidence, and returns the log odds of the frame [`DELAY`] before it.
+    #[inline(always)]
+    pub fn push<S: Simd>(&mut self, simd: S, evidence: &Evidence) -> Row {
+        fn row(values: &[f32], first: usize) -> &Row {
+            values[first..].first_chunk().expect("rows are padded")
+        }
+        let weights = &*WEIGHTS;
+        let mut padded = [[0.0; HARMONIC_BANDS[13] + PITCHES]; 3];
+        for (padded, bands) in padded.iter_mut().zip(evidence) {
+            for band in 0..BANDS {
+                padded[band] = bands[band].sqrt();
+            }
+        }
+        let mut inputs = [&self.height; 3 * HARMONIC_BANDS.len() + 1];
+        for (number, input) in inputs[1..].iter_mut().enumerate() {
+            *input = row(&padded[number % 3], HARMONIC_BANDS[number / 3]);
+        }
+        let hidden = weights.harmonics.apply(simd, &inputs, 0.0);
+        let cues = weights.cues.apply(simd, &hidden.each_ref(), f32::MIN);
+        self.cues.copy_within(1.., 0);
+        for (kept, cue) in self.cues[HISTORY - 1].iter_mut().zip(&cues) {
+            kept[1..=PITCHES].copy_from_slice(cue);
+        }
+        let inputs: [&Row; HISTORY * 3 * CUES] = std::array::from_fn(|number| {
+            row(&self.cues[number / (3 * CUES)][number % CUES], number / CUES % 3)
+        });
+        let hidden = weights.context.apply(simd, &inputs, 0.0);
+        let [odds] = weights.odds.apply(simd, &hidden.each_ref(), f32::MIN);
+        odds
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use fearless_simd::dispatch;
+
+    use super::*;
+    use crate::dsp::noise;
+
+    #[test]
+    fn a_layer_equals_a_plain_sum_at_every_instruction_set() {
+        let layer = &WEIGHTS.harmonics;
+        let values = noise(2, (layer.0.len() - 1) * PITCHES);
+        let inputs: Vec<&Row> = values.as_chunks().0.iter().collect();
+        for (name, level) in overhear_simd::levels() {
+            let outputs = dispatch!(level, simd => layer.apply(simd, &inputs, 0.0));
+            for (at, output) in outputs.as_flattened().iter().enumerate() {
+                let (unit, pitch) = (at / PITCHES, at % PITCHES);
+                let terms = inputs
+                    .iter()
+                    .zip(&layer.0[1..])
+                    .map(|(row, weights)| row[pitch] * weights[unit]);
+                let plain = (layer.0[0][unit] + terms.sum::<f32>()).max(0.0);
+                assert!((output - plain).abs() < 1e-4, "{name}");
+            }
+        }
+    }
+}

@@ -99,7 +99,7 @@ fn a_voice_is_followed_over_chords_at_any_level_and_its_rests_end_phrases() {
     let mut mix =
         sound(40.0, VOICE, |second| Some(sung(second)? + 0.3 * (TAU * 5.5 * second).sin()));
     for key in [45.0, 52.0, 61.0] {
-        let held = sound(40.0, &[0.6, 0.3, 0.2], |_| Some(key));
+        let held = sound(40.0, &[0.6, 0.3, 0.2], |second| sung(second).and(Some(key)));
         mix.iter_mut().zip(held).for_each(|(sum, sample)| *sum += sample);
     }
     for gain in [1.0, 0.02] {

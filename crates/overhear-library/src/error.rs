@@ -3,6 +3,7 @@
 use std::io;
 use std::path::{Path, PathBuf};
 
+use overhear_analysis::melody::HumError;
 use overhear_audio::AudioError;
 
 /// The result of a call into the library.
@@ -85,6 +86,9 @@ pub enum QueryError {
         /// The limit.
         limit_seconds: f64,
     },
+    /// It cannot be searched for as a hum.
+    #[error(transparent)]
+    Hum(#[from] HumError),
     /// It has no sound.
     #[error("is silent")]
     Silent,

@@ -62,6 +62,11 @@ impl HumFrame {
         Self { pitch, weight: share(weight), gap: share(gap) }
     }
 
+    /// Whether it has no pitch of its own.
+    pub fn is_rest(self) -> bool {
+        self == Self { pitch: self.pitch, ..Self::new(0.0, REST_WEIGHT, 1.0) }
+    }
+
     /// The MIDI pitch.
     pub fn key(self) -> f32 {
         f32::from(self.pitch) / f32::from(UNITS_PER_SEMITONE)

@@ -1,5 +1,6 @@
 //! Brings the database up to date with files and folders.
 
+mod midi;
 mod plan;
 mod pool;
 mod read;
@@ -12,6 +13,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 
+pub use midi::{MIDI_CODEC, melody_of};
 use plan::{Job, Plan};
 use pool::Pool;
 use read::Outcome;

@@ -104,7 +104,11 @@ fn analyse(
         analyzer.push(block.rate_hz, block.samples);
         seconds += block.samples.len() as f64 / f64::from(block.rate_hz);
         if seconds > MAX_HOURS * 3600.0 { ControlFlow::Break(()) } else { heartbeat() }
-    })?;
+    });
+    let decoded = match decoded {
+        Err(AudioError::IsMidi) => return Ok(super::midi::analyse(path)?),
+        decoded => decoded?,
+    };
     let analysis = long_enough(analyzer.finish())?;
     if !analysis.audible {
         return Err(QueryError::Silent);

@@ -1,6 +1,7 @@
 //! Every search: a [`Question`] about some audio becomes a [`Query`], which gives [`Match`]es.
 
 pub mod clip;
+pub mod hum;
 mod similar;
 
 use std::path::PathBuf;
@@ -20,6 +21,8 @@ pub enum Question {
     Find,
     /// What sounds like this?
     Similar,
+    /// Which tune is being hummed, sung or whistled?
+    Hum,
 }
 
 impl Question {
@@ -37,6 +40,8 @@ pub enum Query {
     Find(Clip),
     /// For [`Question::Similar`].
     Similar(Descriptor),
+    /// For [`Question::Hum`].
+    Hum(hum::Hum),
 }
 
 impl Query {
@@ -45,6 +50,7 @@ impl Query {
         Ok(match question {
             Question::Find => Self::Find(audio.analyse(Wanted::QUERY_PEAKS)?.peaks.into()),
             Question::Similar => Self::Similar(similar::hear(audio)?),
+            Question::Hum => Self::Hum(hum::hear(audio)?),
         })
     }
 }
@@ -85,6 +91,8 @@ pub struct Details {
     pub tempo: Option<f64>,
     /// By how many semitones the query is higher than the track.
     pub pitch: Option<f64>,
+    /// Whether it fits too poorly to count as found.
+    pub guess: Option<bool>,
 }
 
 /// An answer to a query.
@@ -98,6 +106,13 @@ pub struct Match {
     /// Where and how it matches.
     #[serde(flatten)]
     pub details: Details,
+}
+
+impl Match {
+    /// Whether it is listed only for want of anything better.
+    pub fn is_guess(&self) -> bool {
+        self.details.guess == Some(true)
+    }
 }
 
 /// A match whose track has not been looked up yet.
@@ -115,6 +130,7 @@ impl Library {
         let mut hits = match query {
             Query::Find(clip) => clip::search(&view, clip)?,
             Query::Similar(descriptor) => similar::search(&view, descriptor, options.limit)?,
+            Query::Hum(hum) => hum::search(&view, hum, options.limit)?,
         };
         hits.sort_by(|a, b| b.score.total_cmp(&a.score).then(a.entry.cmp(&b.entry)));
         hits.truncate(options.limit);

@@ -3,24 +3,25 @@
 use overhear_analysis::Analysis;
 use overhear_analysis::peaks::TICKS_PER_SECOND;
 
-use super::{peaks, sound};
+use super::{melody, peaks, sound};
 
 /// One analysis. Its number names it on disk, so it is never changed or used again.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Column {
     Peaks = 0,
     Descriptor = 1,
+    Melody = 2,
 }
 
 impl Column {
     /// In order of their numbers.
-    pub const ALL: [Self; 2] = [Self::Peaks, Self::Descriptor];
+    pub const ALL: [Self; 3] = [Self::Peaks, Self::Descriptor, Self::Melody];
 
     /// Raise this when the analysis or its bytes change. Searches then pass over the old records,
     /// and the next `index` reads the files again.
     pub fn version(self) -> u16 {
         match self {
-            Self::Peaks | Self::Descriptor => 1,
+            Self::Peaks | Self::Descriptor | Self::Melody => 1,
         }
     }
 
@@ -28,6 +29,7 @@ impl Column {
     fn encode(self, analysis: &Analysis) -> Vec<u8> {
         match self {
             Self::Peaks => peaks::encode(&analysis.peaks),
+            Self::Melody => melody::encode(&analysis.melody),
             Self::Descriptor => {
                 analysis.measurements.as_ref().map(sound::encode).unwrap_or_default()
             }

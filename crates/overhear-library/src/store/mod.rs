@@ -6,6 +6,7 @@
 mod build;
 mod column;
 mod layout;
+pub mod melody;
 pub mod peaks;
 pub mod postings;
 mod segment;

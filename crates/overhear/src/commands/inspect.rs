@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 use indicatif::DecimalBytes;
-use overhear_library::{Track, TrackFilter};
+use overhear_library::{MIDI_CODEC, Phrase, Track, TrackFilter};
 
 use crate::Outcome;
 use crate::context::Context;
@@ -65,21 +65,32 @@ pub struct Show {
     track: PathBuf,
 }
 
+const PHRASES_A_LINE: usize = 6;
+
+#[derive(serde::Serialize)]
+struct Shown<'a> {
+    #[serde(flatten)]
+    track: &'a Track,
+    phrases: &'a [Phrase],
+}
+
 impl Show {
     pub fn run(self, context: &Context) -> Result<Outcome> {
-        let track = context.library()?.track_named(&self.track)?;
+        let library = context.library()?;
+        let track = library.track_named(&self.track)?;
+        let phrases = library.phrases(&track)?;
         if context.json {
-            output::json(&track)?;
+            output::json(&Shown { track: &track, phrases: &phrases })?;
             return Ok(Outcome::Done);
         }
         let (tags, encoding) = (track.tags.clone(), &track.encoding);
-        let format = format!(
-            "{}, {} Hz, {}, {}",
-            encoding.codec,
-            encoding.sample_rate,
-            output::count(encoding.channels as usize, "channel"),
-            DecimalBytes(track.bytes)
-        );
+        let format = match encoding.codec.as_str() {
+            MIDI_CODEC => "MIDI".into(),
+            codec => {
+                let channels = output::count(encoding.channels as usize, "channel");
+                format!("{codec}, {} Hz, {channels}", encoding.sample_rate)
+            }
+        };
         let fields = [
             ("id", Some(track.id.to_string())),
             ("file", Some(location(&track))),
@@ -90,12 +101,20 @@ impl Show {
             ("year", tags.year.map(|year| year.to_string())),
             ("genre", tags.genre),
             ("length", Some(clock(track.duration))),
-            ("format", Some(format)),
+            ("format", Some(format!("{format}, {}", DecimalBytes(track.bytes)))),
             ("warning", track.warning.map(|warning| format!("the file {warning}"))),
         ];
+        let span = |phrase: &Phrase| format!("{}–{}", clock(phrase.start), clock(phrase.end));
+        let phrases = phrases.chunks(PHRASES_A_LINE).enumerate().map(|(line, phrases)| {
+            let spans: Vec<String> = phrases.iter().map(span).collect();
+            (if line == 0 { "phrases" } else { "" }, Some(spans.join("  ")))
+        });
         output::table(
             &[],
-            fields.into_iter().filter_map(|(name, value)| Some(vec![name.into(), value?])),
+            fields
+                .into_iter()
+                .chain(phrases)
+                .filter_map(|(name, value)| Some(vec![name.into(), value?])),
         )?;
         Ok(Outcome::Done)
     }

@@ -33,6 +33,9 @@ pub enum Command {
     /// Serve the web page and the HTTP API
     #[command(after_help = "Example:\n  overhear serve --open")]
     Serve(serve::Serve),
+    /// Which tune is this, hummed, sung or whistled
+    #[command(after_help = "Example:\n  overhear hum memo.m4a")]
+    Hum(search::Search),
     /// List the indexed tracks
     #[command(after_help = "Example:\n  overhear list ~/Music/Jazz --text 'miles blue'")]
     List(inspect::List),
@@ -66,6 +69,7 @@ impl Command {
             Self::Find(search) => search.run(context, &Question::Find),
             Self::Similar(similar) => similar.run(context),
             Self::Serve(serve) => serve.run(context),
+            Self::Hum(search) => search.run(context, &Question::Hum),
             Self::List(list) => list.run(context),
             Self::Show(show) => show.run(context),
             Self::Status => inspect::status(context),

@@ -69,7 +69,7 @@ impl Search {
         let (mut matched, mut failed) = (false, false);
         let mut print = |answer: Result<Answer>| -> Result<()> {
             let answer = answer?;
-            matched |= !answer.matches.is_empty();
+            matched |= answer.matches.iter().any(|found| !found.is_guess());
             failed |= answer.error.is_some();
             Ok(print::answer(&answer, context.json, self.queries.len() > 1)?)
         };

@@ -19,6 +19,7 @@ const COLUMNS: &[Column] = &[
     (">pitch", |m| {
         m.details.pitch.map(|semitones| format!("{:+.1}", (semitones * 10.0).round() / 10.0 + 0.0))
     }),
+    ("", |m| m.is_guess().then(|| "guess".into())),
     ("track", |m| Some(m.track.name())),
     ("file", |m| Some(location(&m.track))),
 ];
@@ -34,7 +35,9 @@ pub fn answer(answer: &Answer, json: bool, one_of_several: bool) -> io::Result<(
     if answer.matches.is_empty() {
         return output::line(format!("{}: no match", answer.query));
     }
-    if one_of_several {
+    if answer.matches.iter().all(Match::is_guess) {
+        output::line(format!("{}: nothing fits well, so these are guesses", answer.query))?;
+    } else if one_of_several {
         output::line(format!("{}:", answer.query))?;
     }
     let used: Vec<&Column> = COLUMNS

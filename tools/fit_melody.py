@@ -5,7 +5,8 @@
 
 The committed weights saw:
 - 40 of MIR-1K's karaoke mixes with their makers' pitch labels (DATA/songs; every fifth labelled mix
-  was held out), each as it is and at two other speeds under further music from the folder MUSIC;
+  was held out), each as it is and at two other speeds under further music from the folder MUSIC
+  (Debian's asc-music and xmoto-data);
 - 45 s of each of 70 POP909 arrangements (DATA/arrangements), played by FluidSynth with TimGM6mb on
   random instruments and labelled by their melody track.
 """
@@ -33,6 +34,7 @@ HARMONIC_BANDS = [0, 24, 38, 48, 56, 62, 72, 80, 86, 91, 96, 100, 104, 107]
 CONTEXT, CUES = [0, 1, 2, 3, 4], 4
 SHAPES = [(1 + 3 * len(HARMONIC_BANDS), 16), (16, CUES), (len(CONTEXT) * 3 * CUES, 8), (8, 1)]
 STEPS, EXCERPTS, EXCERPT_FRAMES = 9000, 16, 20
+LEAD_CHANNEL = 0
 LEADS = [0, 4, 11, 19, 21, 22, 24, 26, 40, 42, 52, 53, 56, 60, 65, 66, 68, 71, 73, 80]
 BACKINGS = [0, 4, 5, 16, 24, 25, 27, 46, 48, 89]
 
@@ -68,28 +70,33 @@ def played(path: Path, sound_font: Path) -> Labelled:
         elif message.type in ("note_on", "note_off") and (message.channel, message.note) in held:
             start = held.pop((message.channel, message.note))
             notes.setdefault(message.channel, []).append((start, now, message.note))
-    lead = 0
-    begin, keys = notes[lead][0][0] - 4, np.zeros(int(45 / FRAME_SECONDS), np.float32)
-    shift = int(rng.integers(54, 73) - np.median([key for *_, key in notes[lead]]))
+    begin, keys = notes[LEAD_CHANNEL][0][0] - 4, np.zeros(int(45 / FRAME_SECONDS), np.float32)
+    shift = int(rng.integers(54, 73) - np.median([key for *_, key in notes[LEAD_CHANNEL]]))
     events = []
     for channel, part in notes.items():
-        program = rng.choice(LEADS if channel == lead else BACKINGS)
+        program = rng.choice(LEADS if channel == LEAD_CHANNEL else BACKINGS)
         events.append((0.0, mido.Message("program_change", channel=channel, program=program)))
-        velocity = 110 if channel == lead else int(rng.integers(45, 80))
+        velocity = 110 if channel == LEAD_CHANNEL else int(rng.integers(45, 80))
         for start, end, key in part:
             if begin <= start and end < begin + 45:
-                key += shift if channel == lead else (shift + 6) % 12 - 6
+                key += shift if channel == LEAD_CHANNEL else (shift + 6) % 12 - 6
                 on = mido.Message("note_on", channel=channel, note=key, velocity=velocity)
                 events += [(start - begin, on), (end - begin - 0.002, on.copy(velocity=0))]
-                if channel == lead:
-                    keys[int((start - begin) / FRAME_SECONDS) + 1 : int((end - begin) / FRAME_SECONDS) + 1] = key
+                if channel == LEAD_CHANNEL:
+                    keys[
+                        int((start - begin) / FRAME_SECONDS) + 1 : int((end - begin) / FRAME_SECONDS) + 1
+                    ] = key
     events.sort(key=lambda event: event[0])
     ticks = np.diff([0] + [round(1000 * seconds) for seconds, _ in events])
-    track = mido.MidiTrack(message.copy(time=int(tick)) for tick, (_, message) in zip(ticks, events))
+    track = mido.MidiTrack(
+        message.copy(time=int(tick)) for tick, (_, message) in zip(ticks, events, strict=True)
+    )
     with tempfile.TemporaryDirectory() as folder:
         midi, wav = Path(folder, "in.mid"), Path(folder, "out.wav")
         mido.MidiFile(ticks_per_beat=500, tracks=[track]).save(midi)
-        subprocess.run(["fluidsynth", "-niq", "-r16000", "-F", wav, sound_font, midi], capture_output=True, check=True)
+        subprocess.run(
+            ["fluidsynth", "-niq", "-r16000", "-F", wav, sound_font, midi], capture_output=True, check=True
+        )
         return decode(wav), keys
 
 
@@ -121,11 +128,19 @@ def gradients(layers: list[Floats], evidence: Floats, keys: Floats) -> tuple[flo
         sums: Floats = layer[1:].T @ inputs[-1] + layer[0][:, None]
         return sums.reshape(-1, *values.shape[1:])
 
-    height = np.broadcast_to(np.linspace(-1, 1, PITCHES, dtype=np.float32), (1, *evidence.shape[1:3], PITCHES))
+    height = np.broadcast_to(
+        np.linspace(-1, 1, PITCHES, dtype=np.float32), (1, *evidence.shape[1:3], PITCHES)
+    )
     stack = np.concatenate([height] + [evidence[..., band : band + PITCHES] for band in HARMONIC_BANDS])
     cues = np.pad(forward(layers[1], np.maximum(forward(layers[0], stack), 0)), ((0, 0),) * 3 + ((1, 1),))
-    taps = [np.s_[:, :, frame : frame + frames, pitch : pitch + PITCHES] for frame in CONTEXT for pitch in range(3)]
-    odds = forward(layers[3], np.maximum(forward(layers[2], np.concatenate([cues[tap] for tap in taps])), 0))[0]
+    taps = [
+        np.s_[:, :, frame : frame + frames, pitch : pitch + PITCHES]
+        for frame in CONTEXT
+        for pitch in range(3)
+    ]
+    odds = forward(layers[3], np.maximum(forward(layers[2], np.concatenate([cues[tap] for tap in taps])), 0))[
+        0
+    ]
 
     keys = keys[:, CONTEXT[-1] // 2 :][:, :frames, None]
     wanted = np.maximum(1 - np.abs(2 * (keys - FIRST_KEY) - np.arange(PITCHES, dtype=np.float32)), 0)
@@ -140,7 +155,7 @@ def gradients(layers: list[Floats], evidence: Floats, keys: Floats) -> tuple[flo
             slope = np.dot(layers[number][1:], slope) * (inputs[number] > 0)
         elif number == 2:
             by_tap, total = (layers[2][1:] @ slope).reshape(len(taps), CUES, *odds.shape), np.zeros_like(cues)
-            for tap, part in zip(taps, by_tap):
+            for tap, part in zip(taps, by_tap, strict=True):
                 total[tap] += part
             slope = total[..., 1:-1].reshape(CUES, -1)
     return loss, found[::-1]
@@ -155,7 +170,7 @@ def fit(evidence: Floats, keys: Floats) -> list[Floats]:
         at = rng.integers(len(keys) - EXCERPT_FRAMES, size=(EXCERPTS, 1)) + np.arange(EXCERPT_FRAMES)
         loss, slopes = gradients(layers, evidence[at].transpose(2, 0, 1, 3), keys[at])
         rate = 0.01 * min(step / 100, 1 - step / STEPS)
-        for layer, mean, square, slope in zip(layers, means, squares, slopes):
+        for layer, mean, square, slope in zip(layers, means, squares, slopes, strict=True):
             mean += 0.1 * (slope - mean)
             square += 0.01 * (slope**2 - square)
             layer -= rate * mean / (np.sqrt(square / (1 - 0.99**step)) + 1e-8)
@@ -169,7 +184,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description="Fit the melody network, and print its weights.")
     for name in ("data", "sound_font", "music"):
         parser.add_argument(name, type=Path)
-    evidence, keys = zip(*(examples(*each) for each in recordings(**vars(parser.parse_args()))))
+    evidence, keys = zip(*(examples(*each) for each in recordings(**vars(parser.parse_args()))), strict=True)
     layers = fit(np.concatenate(evidence), np.concatenate(keys))
     print("\n\n".join("\n".join(" ".join(f"{w:.4f}" for w in row) for row in layer) for layer in layers))
 

@@ -8,7 +8,7 @@ use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 
 const VOICE: &[f32] = &[0.5, 1.0, 0.7, 0.4, 0.3, 0.2];
-const TUNE: [f32; 8] = [0.0, 4.0, 7.0, 5.0, 2.0, 9.0, 7.0, 0.0];
+const TUNE: [f32; 8] = [0.0, 4.0, 7.0, 0.0, 10.0, 0.0, 7.0, 2.0];
 
 /// Samples at 8 kHz of whatever key `key_at` gives each second.
 fn sound(seconds: f32, harmonics: &[f32], key_at: impl Fn(f32) -> Option<f32>) -> Vec<f32> {

@@ -28,6 +28,11 @@ const CANDIDATES: usize = 5;
 // A path's worth is the sum of its correlations, changed by these.
 /// Multiples of a period correlate as well as the period, so each octave up gains this.
 const OCTAVE_BONUS: f32 = 0.03;
+/// A peak loses this if a shorter lag explains the frame all but perfectly. Without that, a clean
+/// voice or whistle would dodge the cost of a leap by way of a subharmonic.
+const SUBHARMONIC_COST: f32 = 0.25;
+const NEARLY_PERFECT: f32 = 0.9;
+const AS_HIGH: f32 = 0.98;
 /// What a loud frame without pitch is worth.
 const UNVOICED_WORTH: f32 = 0.42;
 /// It gains this for each decibel by which it is quiet.
@@ -212,6 +217,7 @@ impl Correlator {
             *value *= correction / power;
         }
         let mut candidates = [Candidate { key: 0.0, worth: -1e3 }; CANDIDATES];
+        let mut highest = 0.0_f32;
         let around = self.correlation[LAGS.start - 1..].array_windows();
         for (lag, &[before, peak, after]) in LAGS.zip(around) {
             if peak > 0.15 && peak > before && peak >= after {
@@ -220,7 +226,11 @@ impl Correlator {
                     (SPECTRUM_RATE_HZ as usize * LAGS_PER_SAMPLE) as f32 / (lag as f32 + shift);
                 let key = 69.0 + 12.0 * (hertz / 440.0).log2();
                 let height = (peak - 0.25 * (before - after) * shift).min(1.0);
-                let worth = height + OCTAVE_BONUS * (key - 55.0) / 12.0;
+                let mut worth = height + OCTAVE_BONUS * (key - 55.0) / 12.0;
+                if highest > NEARLY_PERFECT.max(AS_HIGH * height) {
+                    worth -= SUBHARMONIC_COST;
+                }
+                highest = highest.max(height);
                 if let Some(rank) = candidates.iter().position(|other| worth > other.worth) {
                     candidates[rank..].rotate_right(1);
                     candidates[rank] = Candidate { key, worth };

@@ -191,8 +191,9 @@ fn differences<S: Simd>(simd: S, window: &[u8; WINDOW], point: (u8, u8)) -> [S::
 fn probe_costs<S: Simd>(simd: S, probe: &Probe, window: &[u8; WINDOW]) -> [S::u8s; VECTORS] {
     let mut keys = differences(simd, window, probe.points[0]);
     for (&point, pull) in probe.points[1..].iter().zip(KEY_PULLS) {
-        for (key, difference) in keys.iter_mut().zip(differences(simd, window, point)) {
-            *key += (difference - *key).min(pull).max(-pull);
+        let differences = differences(simd, window, point);
+        for v in 0..VECTORS {
+            keys[v] += (differences[v] - keys[v]).min(pull).max(-pull);
         }
     }
     let mut costs = [S::u8s::splat(simd, probe.handicap); VECTORS];

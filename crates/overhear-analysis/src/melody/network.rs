@@ -65,8 +65,8 @@ impl<const N: usize> Layer<N> {
             for at in (0..PITCHES).step_by(S::f32s::LEN) {
                 let units = N.min(8);
                 let mut sums = [S::f32s::splat(simd, 0.0); 8];
-                for unit in 0..units {
-                    sums[unit] += self.0[0][first_unit + unit];
+                for (sum, &bias) in sums.iter_mut().zip(&self.0[0][first_unit..]) {
+                    *sum += bias;
                 }
                 for (input, weights) in inputs.iter().zip(&self.0[1..]) {
                     let value = S::f32s::from_slice(simd, &input[at..][..S::f32s::LEN]);

@@ -1,9 +1,11 @@
 //! The single pass that feeds every analysis.
 
+use crate::chroma::{Chroma, ChromaMeter};
 use crate::descriptor::{Excerpts, Measurements};
 use crate::dsp::{Resampler, Stft};
 use crate::melody::{LeadTracker, Melody};
 use crate::peaks::{Peak, PeakPicker, QUERY_RANKS, STORED_RANKS};
+use crate::waveform::Outliner;
 use crate::{SPECTRUM_HOP_SAMPLES, SPECTRUM_RATE_HZ, SPECTRUM_WINDOW_SAMPLES, WAVEFORM_RATE_HZ};
 
 /// Audio that never exceeds this (-80 dB) is silence, or only the dither on it.
@@ -18,13 +20,24 @@ pub struct Wanted {
     pub descriptor: bool,
     /// The lead voice.
     pub melody: bool,
+    /// The outline of the 8-bit waveform.
+    pub outline: bool,
+    /// Chroma.
+    pub chroma: bool,
 }
 
 impl Wanted {
     /// Only the length, and whether it is silent.
-    pub const NOTHING: Self = Self { peak_ranks: 0, descriptor: false, melody: false };
+    pub const NOTHING: Self =
+        Self { peak_ranks: 0, descriptor: false, melody: false, outline: false, chroma: false };
     /// All that the library stores for a track.
-    pub const STORED: Self = Self { peak_ranks: STORED_RANKS, descriptor: true, melody: true };
+    pub const STORED: Self = Self {
+        peak_ranks: STORED_RANKS,
+        descriptor: true,
+        melody: true,
+        outline: true,
+        chroma: true,
+    };
     /// The denser peaks of a clip that is to be identified.
     pub const QUERY_PEAKS: Self = Self { peak_ranks: QUERY_RANKS, ..Self::NOTHING };
 }
@@ -42,17 +55,22 @@ pub struct Analysis {
     pub melody: Melody<'static>,
     /// How it sounds as a whole.
     pub measurements: Option<Measurements>,
+    /// The least and the greatest step in each block of its 8-bit waveform.
+    pub outline: Vec<[u8; 2]>,
+    /// Its pitch classes over time.
+    pub chroma: Chroma,
 }
 
 /// The analyses that read the shared spectra.
 struct SpectrumReaders {
     peaks: Option<PeakPicker>,
     lead: Option<LeadTracker>,
+    chroma: Option<ChromaMeter>,
 }
 
 impl SpectrumReaders {
     fn any(&self) -> bool {
-        self.peaks.is_some() || self.lead.is_some()
+        self.peaks.is_some() || self.lead.is_some() || self.chroma.is_some()
     }
 
     fn push(&mut self, power: &[f32]) {
@@ -62,6 +80,9 @@ impl SpectrumReaders {
         if let Some(lead) = &mut self.lead {
             lead.push(power);
         }
+        if let Some(chroma) = &mut self.chroma {
+            chroma.push(power);
+        }
     }
 }
 
@@ -69,6 +90,7 @@ impl SpectrumReaders {
 pub struct Analyzer {
     to_waveform: Resampler,
     waveform: Vec<f32>,
+    outliner: Option<Outliner>,
     to_spectrum_rate: Resampler,
     narrow: Vec<f32>,
     stft: Stft,
@@ -84,12 +106,14 @@ impl Analyzer {
         Self {
             to_waveform: Resampler::new(WAVEFORM_RATE_HZ),
             waveform: Vec::new(),
+            outliner: wanted.outline.then(Outliner::default),
             to_spectrum_rate: Resampler::new(SPECTRUM_RATE_HZ),
             narrow: Vec::new(),
             stft: Stft::new(SPECTRUM_WINDOW_SAMPLES, SPECTRUM_HOP_SAMPLES),
             readers: SpectrumReaders {
                 peaks: (wanted.peak_ranks > 0).then(|| PeakPicker::new(wanted.peak_ranks)),
                 lead: wanted.melody.then(LeadTracker::default),
+                chroma: wanted.chroma.then(ChromaMeter::new),
             },
             excerpts: wanted.descriptor.then(Excerpts::default),
             seconds: 0.0,
@@ -104,7 +128,7 @@ impl Analyzer {
         if let Some(excerpts) = &mut self.excerpts {
             excerpts.push(rate_hz, samples);
         }
-        if self.readers.any() {
+        if self.readers.any() || self.outliner.is_some() {
             // In pieces, so that the buffers stay in the cache however much comes at once.
             for piece in samples.chunks(1 << 14) {
                 self.to_waveform.push(rate_hz, piece, &mut self.waveform);
@@ -131,10 +155,15 @@ impl Analyzer {
             peaks: self.readers.peaks.map(PeakPicker::finish).unwrap_or_default(),
             melody: self.readers.lead.map(LeadTracker::finish).unwrap_or_default(),
             measurements: self.excerpts.and_then(Excerpts::measure),
+            outline: self.outliner.map(Outliner::finish).unwrap_or_default(),
+            chroma: self.readers.chroma.map(ChromaMeter::finish).unwrap_or_default(),
         }
     }
 
     fn read_waveform(&mut self) {
+        if let Some(outliner) = &mut self.outliner {
+            outliner.push(&self.waveform);
+        }
         self.to_spectrum_rate.push(WAVEFORM_RATE_HZ, &self.waveform, &mut self.narrow);
         self.waveform.clear();
         self.read_narrow();

@@ -14,11 +14,13 @@
 //! ```
 
 mod analyzer;
+pub mod chroma;
 pub mod descriptor;
 pub mod dsp;
 pub mod fma;
 pub mod melody;
 pub mod peaks;
+pub mod waveform;
 
 pub use analyzer::{Analysis, Analyzer, Wanted};
 

@@ -89,6 +89,24 @@ pub enum QueryError {
     /// It cannot be searched for as a hum.
     #[error(transparent)]
     Hum(#[from] HumError),
+    /// It has more audio than its kind of search takes.
+    #[error("is too long: the limit is {most_seconds} s, so choose a part with --from and --to")]
+    TooLong {
+        /// The limit.
+        most_seconds: f64,
+    },
+    /// Its range or reach is impossible.
+    #[error("cannot be searched for: {0}")]
+    Warp(#[from] overhear_warp::Error),
+    /// Too much of the library may be within its range.
+    #[error(
+        "would take more than the limit of {} minutes of CPU time at range {range}: use a smaller range, a louder passage or fewer tracks",
+        crate::search::phrase::MAX_CPU_MINUTES
+    )]
+    RangeTooWide {
+        /// The range.
+        range: f64,
+    },
     /// It has no sound.
     #[error("is silent")]
     Silent,

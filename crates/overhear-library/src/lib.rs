@@ -40,7 +40,7 @@ pub use json::{PathText, to_json};
 pub use listen::{Listening, Span};
 pub use overhear_analysis::melody::Phrase;
 pub use overhear_audio::{Encoding, Tags, midi};
-pub use search::{Details, Match, Query, Question, Scope, SearchOptions};
+pub use search::{Details, Findings, Match, Query, Question, Scope, SearchOptions, Unverified};
 use snapshot::Snapshot;
 pub use track::Track;
 

@@ -2,14 +2,18 @@
 
 pub mod clip;
 pub mod hum;
+pub mod phrase;
 mod similar;
+mod versions;
 
 use std::path::PathBuf;
 
 use clip::Clip;
 use overhear_analysis::Wanted;
 use overhear_analysis::descriptor::Descriptor;
+use phrase::{Phrase, PhraseOptions};
 use serde::{Deserialize, Serialize};
+pub use versions::Performance;
 
 use crate::snapshot::{Snapshot, View};
 use crate::{Library, Listening, QueryError, Result, Span, Track, paths};
@@ -23,12 +27,21 @@ pub enum Question {
     Similar,
     /// Which tune is being hummed, sung or whistled?
     Hum,
+    /// Where is this waveform, within a warping distance?
+    Phrase(PhraseOptions),
+    /// Which other performances of this piece are there?
+    Versions,
 }
 
 impl Question {
     /// Whether the query's own file would be a useless answer.
     pub fn leaves_out_query(&self) -> bool {
-        matches!(self, Self::Similar)
+        matches!(self, Self::Similar | Self::Versions)
+    }
+
+    /// How many matches to give, unless the user says otherwise.
+    pub fn default_limit(&self) -> usize {
+        if matches!(self, Self::Phrase(_)) { usize::MAX } else { SearchOptions::default().limit }
     }
 }
 
@@ -42,6 +55,10 @@ pub enum Query {
     Similar(Descriptor),
     /// For [`Question::Hum`].
     Hum(hum::Hum),
+    /// For [`Question::Phrase`].
+    Phrase(Phrase),
+    /// For [`Question::Versions`].
+    Versions(Performance),
 }
 
 impl Query {
@@ -51,6 +68,8 @@ impl Query {
             Question::Find => Self::Find(audio.analyse(Wanted::QUERY_PEAKS)?.peaks.into()),
             Question::Similar => Self::Similar(similar::hear(audio)?),
             Question::Hum => Self::Hum(hum::hear(audio)?),
+            Question::Phrase(options) => Self::Phrase(phrase::hear(audio, *options)?),
+            Question::Versions => Self::Versions(versions::hear(audio)?),
         })
     }
 }
@@ -93,6 +112,10 @@ pub struct Details {
     pub pitch: Option<f64>,
     /// Whether it fits too poorly to count as found.
     pub guess: Option<bool>,
+    /// By how many whole semitones, from -5 to 6, the query's key is above the track's.
+    pub transpose: Option<i32>,
+    /// The warping distance, as an RMS difference a sample.
+    pub distance: Option<f64>,
 }
 
 /// An answer to a query.
@@ -115,6 +138,25 @@ impl Match {
     }
 }
 
+/// A track that may hold a match, but whose file could not be read to make sure.
+#[derive(Clone, Debug, Serialize)]
+pub struct Unverified {
+    /// The track.
+    #[serde(flatten)]
+    pub track: Track,
+    /// Why not, as the rest of a sentence that starts with the file's name.
+    pub reason: String,
+}
+
+/// All that a search has to say.
+#[derive(Clone, Debug, Default)]
+pub struct Findings {
+    /// Best first.
+    pub matches: Vec<Match>,
+    /// Only a phrase search reads the tracks' files, so only it has any.
+    pub unverified: Vec<Unverified>,
+}
+
 /// A match whose track has not been looked up yet.
 pub(crate) struct Hit {
     pub entry: u64,
@@ -125,16 +167,23 @@ pub(crate) struct Hit {
 impl Library {
     /// The matches of a query, best first.
     pub fn search(&self, query: &Query, options: &SearchOptions) -> Result<Vec<Match>> {
+        Ok(self.findings(query, options)?.matches)
+    }
+
+    /// The matches of a query, and the tracks that could not be ruled in or out.
+    pub fn findings(&self, query: &Query, options: &SearchOptions) -> Result<Findings> {
         let snapshot = self.snapshot()?;
         let view = self.view(&snapshot, options)?;
         let mut hits = match query {
             Query::Find(clip) => clip::search(&view, clip)?,
             Query::Similar(descriptor) => similar::search(&view, descriptor, options.limit)?,
             Query::Hum(hum) => hum::search(&view, hum, options.limit)?,
+            Query::Phrase(phrase) => return phrase::search(self, phrase, options),
+            Query::Versions(performance) => versions::search(&view, performance, options.limit)?,
         };
         hits.sort_by(|a, b| b.score.total_cmp(&a.score).then(a.entry.cmp(&b.entry)));
         hits.truncate(options.limit);
-        self.look_up(hits)
+        Ok(Findings { matches: self.look_up(hits)?, unverified: Vec::new() })
     }
 
     /// Like [`Query::hear`], but an indexed file is not decoded if what is stored of it will do.
@@ -142,6 +191,7 @@ impl Library {
     pub fn query(&self, question: &Question, audio: Listening<'_>) -> Result<Query> {
         let from_stored = match question {
             Question::Similar if audio.span == Span::WHOLE => similar::stored_query,
+            Question::Versions if audio.span == Span::WHOLE => versions::stored_query,
             _ => return Ok(Query::hear(question, audio)?),
         };
         let snapshot = self.snapshot()?;

@@ -11,17 +11,21 @@ pub enum Column {
     Peaks = 0,
     Descriptor = 1,
     Melody = 2,
+    Outline = 3,
+    Chroma = 4,
 }
 
 impl Column {
     /// In order of their numbers.
-    pub const ALL: [Self; 3] = [Self::Peaks, Self::Descriptor, Self::Melody];
+    pub const ALL: [Self; 5] =
+        [Self::Peaks, Self::Descriptor, Self::Melody, Self::Outline, Self::Chroma];
 
     /// Raise this when the analysis or its bytes change. Searches then pass over the old records,
     /// and the next `index` reads the files again.
     pub fn version(self) -> u16 {
         match self {
             Self::Peaks | Self::Descriptor | Self::Melody => 1,
+            Self::Outline | Self::Chroma => 1,
         }
     }
 
@@ -30,6 +34,8 @@ impl Column {
         match self {
             Self::Peaks => peaks::encode(&analysis.peaks),
             Self::Melody => melody::encode(&analysis.melody),
+            Self::Outline => analysis.outline.as_flattened().to_vec(),
+            Self::Chroma => analysis.chroma.bytes().to_vec(),
             Self::Descriptor => {
                 analysis.measurements.as_ref().map(sound::encode).unwrap_or_default()
             }

@@ -64,6 +64,11 @@ impl Screen {
         }
     }
 
+    /// The number of samples in the query.
+    pub fn query_len(&self) -> usize {
+        self.terms.len
+    }
+
     /// The `starts` that survive a series' stored outline: the `[least, greatest]` sample of each
     /// block of [`STORED_BLOCK`](super::STORED_BLOCK). Each may be off by one step.
     ///

@@ -5,6 +5,7 @@ mod features;
 mod index;
 mod inspect;
 mod maintain;
+mod phrase;
 mod search;
 mod serve;
 mod table;
@@ -36,6 +37,14 @@ pub enum Command {
     /// Which tune is this, hummed, sung or whistled
     #[command(after_help = "Example:\n  overhear hum memo.m4a")]
     Hum(search::Search),
+    /// Other performances of this piece, in any key, tempo or instrumentation
+    #[command(after_help = "Example:\n  overhear versions ~/Music/prelude.flac")]
+    Versions(search::Search),
+    /// Every place whose waveform is within a warping distance of this clip
+    #[command(
+        after_help = "Example:\n  overhear phrase song.flac --from 1:02 --to 1:05 --range 0.5"
+    )]
+    Phrase(phrase::Phrase),
     /// List the indexed tracks
     #[command(after_help = "Example:\n  overhear list ~/Music/Jazz --text 'miles blue'")]
     List(inspect::List),
@@ -70,6 +79,8 @@ impl Command {
             Self::Similar(similar) => similar.run(context),
             Self::Serve(serve) => serve.run(context),
             Self::Hum(search) => search.run(context, &Question::Hum),
+            Self::Versions(search) => search.run(context, &Question::Versions),
+            Self::Phrase(phrase) => phrase.run(context),
             Self::List(list) => list.run(context),
             Self::Show(show) => show.run(context),
             Self::Status => inspect::status(context),

@@ -7,7 +7,8 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail};
 use overhear_library::{
-    Error, IndexOptions, Library, Listening, Match, Question, Scope, SearchOptions, Span,
+    Error, Findings, IndexOptions, Library, Listening, Match, Question, Scope, SearchOptions, Span,
+    Unverified,
 };
 use rayon::prelude::*;
 use serde::Serialize;
@@ -41,10 +42,12 @@ pub struct Search {
 }
 
 /// One query's line of output.
-#[derive(Serialize)]
+#[derive(Default, Serialize)]
 struct Answer {
     query: String,
     matches: Vec<Match>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    unverified: Vec<Unverified>,
     error: Option<String>,
 }
 
@@ -61,7 +64,7 @@ impl Search {
     pub fn run(self, context: &Context, question: &Question) -> Result<Outcome> {
         let library = context.library()?;
         let options = SearchOptions {
-            limit: self.limit.map_or(SearchOptions::default().limit, usize::from),
+            limit: self.limit.map_or(question.default_limit(), usize::from),
             scope: self.index_folders(context, &library)?,
             leave_out: None,
         };
@@ -125,11 +128,13 @@ impl Search {
         let audio = Listening { path, span: Span::new(self.from, self.to) };
         let options = SearchOptions { leave_out, ..options.clone() };
         let query = name.to_string_lossy().into_owned();
-        match library.query(question, audio).and_then(|query| library.search(&query, &options)) {
-            Ok(matches) => Ok(Answer { query, matches, error: None }),
+        match library.query(question, audio).and_then(|query| library.findings(&query, &options)) {
+            Ok(Findings { matches, unverified }) => {
+                Ok(Answer { query, matches, unverified, error: None })
+            }
             Err(Error::Query(error)) => {
                 let subject = if piped.is_some() { "standard input" } else { &query };
-                Ok(Answer { error: Some(format!("{subject} {error}")), query, matches: Vec::new() })
+                Ok(Answer { error: Some(format!("{subject} {error}")), query, ..Answer::default() })
             }
             Err(error) => Err(error.into()),
         }

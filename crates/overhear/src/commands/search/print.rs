@@ -2,7 +2,7 @@
 
 use std::io;
 
-use overhear_library::Match;
+use overhear_library::{Match, Unverified};
 
 use super::Answer;
 use crate::commands::inspect::location;
@@ -20,6 +20,8 @@ const COLUMNS: &[Column] = &[
         m.details.pitch.map(|semitones| format!("{:+.1}", (semitones * 10.0).round() / 10.0 + 0.0))
     }),
     ("", |m| m.is_guess().then(|| "guess".into())),
+    (">key", |m| m.details.transpose.map(|semitones| format!("{semitones:+}"))),
+    (">distance", |m| m.details.distance.map(|distance| format!("{distance:.3}"))),
     ("track", |m| Some(m.track.name())),
     ("file", |m| Some(location(&m.track))),
 ];
@@ -31,6 +33,9 @@ pub fn answer(answer: &Answer, json: bool, one_of_several: bool) -> io::Result<(
     if let Some(error) = &answer.error {
         output::note(format!("error: {error}"));
         return Ok(());
+    }
+    for Unverified { track, reason } in &answer.unverified {
+        output::note(format!("warning: {} may match, but {reason}", track.path.display()));
     }
     if answer.matches.is_empty() {
         return output::line(format!("{}: no match", answer.query));

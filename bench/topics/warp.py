@@ -7,10 +7,9 @@ from typing import Any
 
 import numpy as np
 from dtaidistance import dtw
+from harness import Inputs, Row, cpu_seconds, example
 from numpy.typing import NDArray
 from wildboar import distance as wildboar
-
-from harness import Inputs, Row, cpu_seconds, example
 
 Series = NDArray[np.float64]
 TOLERANCE = {"f32": 1e-4, "f64": 1e-9}
@@ -100,4 +99,6 @@ def run(inputs: Inputs) -> Iterator[Row]:
                 np.testing.assert_allclose(ours["answer"][: len(answer)], answer, rtol=tolerance)
             if job.verb == "search":
                 assert ours["answer"][1] == answers[0][1], "another window was found"
-            yield Row(f"{job.what}, {precision}", "ms", ours["seconds"] * 1e3, fastest, theirs * 1e3, job.target)
+            yield Row(
+                f"{job.what}, {precision}", "ms", ours["seconds"] * 1e3, fastest, theirs * 1e3, job.target
+            )

@@ -94,6 +94,7 @@ pub(super) fn search(view: &View<'_>, hum: &Hum, limit: usize) -> Result<Vec<Hit
             tempo: Some(rounded(tempo.into(), 2)),
             pitch: Some(rounded(fit.transpose().into(), 1)),
             guess: Some(score < SURE_SCORE),
+            ..Details::default()
         };
         Ok(Hit { entry: track.entry(), score, details })
     };

@@ -42,7 +42,16 @@ pub(crate) fn decode(
             None
         };
         let (track, timeline) = (Track::first_of(&*reader)?, Timeline::new(sink));
-        Player { reader, format, track, timeline, planes: Vec::new(), encoding: None }.run(frames)
+        Player {
+            reader,
+            format,
+            track,
+            timeline,
+            planes: Vec::new(),
+            held: Vec::new(),
+            encoding: None,
+        }
+        .run(frames)
     }))
     .unwrap_or(Err(AudioError::DecoderPanicked))
 }
@@ -64,6 +73,8 @@ struct Track {
     codec: Codec,
     time_base: Option<TimeBase>,
     promised_seconds: Option<f64>,
+    /// The samples that an MP3's encoder says it added at the end.
+    padding: u64,
 }
 
 impl Track {
@@ -86,6 +97,7 @@ impl Track {
             codec: Codec::new(&params)?,
             params,
             time_base: track.time_base,
+            padding: track.padding.filter(|_| MPEG.contains(&format)).map_or(0, u64::from),
             promised_seconds: promised.filter(|_| !estimated).map(|time| time.as_secs_f64()),
         })
     }
@@ -107,6 +119,8 @@ struct Player<'a, 'b> {
     track: Track,
     timeline: Timeline<'a, 'b>,
     planes: Vec<Vec<f32>>,
+    /// Declared padding, with its rate. It is played only if the declared end proves false.
+    held: Vec<(u32, Vec<Vec<f32>>)>,
     encoding: Option<Encoding>,
 }
 
@@ -204,6 +218,17 @@ impl Player<'_, '_> {
             return Err(Stop::Failed(AudioError::Rate(rate_hz)));
         }
         self.encoding.get_or_insert_with(|| self.track.codec.encoding(rate_hz, self.planes.len()));
+        let past_end = packet.trim_end.get();
+        if (1..=self.track.padding).contains(&past_end) {
+            let tail = |plane: &mut Vec<f32>| {
+                plane.split_off(plane.len().saturating_sub(past_end as usize))
+            };
+            self.held.push((rate_hz, self.planes.iter_mut().map(tail).collect()));
+        } else {
+            self.held
+                .drain(..)
+                .try_for_each(|(rate_hz, held)| go_on(self.timeline.play(rate_hz, &held)))?;
+        }
         go_on(self.timeline.play(rate_hz, &self.planes))
     }
 

@@ -35,7 +35,7 @@ impl TableOptions {
 
 impl Default for TableOptions {
     fn default() -> Self {
-        Self { hash_size: 10, tables: 16, centre: true, seed: 0 }
+        Self { hash_size: 8, tables: 32, centre: true, seed: 0 }
     }
 }
 
@@ -204,10 +204,12 @@ impl Table {
         let mut ranked = vec![(0, 0); self.starts.len() - 1];
         // Dispatching gives the loop the processor's own bit count.
         dispatch!(overhear_simd::level(), _simd => {
-            let others = self.hashes.chunks_exact(hash.len());
-            for ((entry, other), number) in ranked.iter_mut().zip(others).zip(0u32..) {
-                let bits: u32 = hash.iter().zip(other).map(|(a, b)| (a ^ b).count_ones()).sum();
-                *entry = (bits, number);
+            for (number, entry) in ranked.iter_mut().enumerate() {
+                let other = &self.hashes[number * hash.len()..][..hash.len()];
+                *entry = (0, number as u32);
+                for word in 0..hash.len() {
+                    entry.0 += (hash[word] ^ other[word]).count_ones();
+                }
             }
         });
         // No bucket is empty, so `least` of them are always enough.

@@ -3,6 +3,7 @@
 use fearless_simd::{Level, Simd, dispatch, f32x16, prelude::*, u32x8, u32x16};
 
 use super::layout::LINE;
+use crate::matrix::dot;
 
 /// The byte that stands for zero.
 const ZERO: u8 = 128;
@@ -37,18 +38,7 @@ fn largest_magnitude(values: &[f32]) -> f32 {
 }
 
 pub fn squared_length(values: &[f32]) -> f32 {
-    dispatch!(overhear_simd::level(), simd => sum_of_squares(simd, values))
-}
-
-#[inline(always)]
-pub fn sum_of_squares<S: Simd>(simd: S, values: &[f32]) -> f32 {
-    let (runs, rest) = values.as_chunks::<16>();
-    let mut sums = f32x16::splat(simd, 0.0);
-    for run in runs {
-        let run = f32x16::load_array_ref(simd, run);
-        sums = run.mul_add(run, sums);
-    }
-    sums.reduce_sum() + rest.iter().map(|value| value * value).sum::<f32>()
+    dispatch!(overhear_simd::level(), simd => dot(simd, values, values))
 }
 
 /// A query at 16 bits a value, padded like the rows that it meets.

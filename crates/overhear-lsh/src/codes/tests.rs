@@ -8,7 +8,7 @@ use rand_chacha::ChaCha8Rng;
 use super::{
     blocks::{self, Entry, Lookup, ROWS, Visit},
     byte_rows,
-    quantise::{Query, sum_of_squares},
+    quantise::Query,
     tiles::ByteMatrix,
     train::least_difference,
 };
@@ -36,8 +36,8 @@ fn float_kernels() {
             let (a, b) = (noise(length, 1), noise(length, 2));
             let distance = dispatch!(level, simd => squared_distance(simd, &a, &b));
             assert!((distance / plain_distance(&a, &b) - 1.0).abs() < 1e-5, "{name} {length}");
-            let squared = dispatch!(level, simd => sum_of_squares(simd, &a));
-            assert!((squared / dot(&a, &a) - 1.0).abs() < 1e-5, "{name} {length}");
+            let product = dispatch!(level, simd => crate::matrix::dot(simd, &a, &b));
+            assert!((product - dot(&a, &b)).abs() < 1e-3, "{name} {length}");
 
             let (a, b) = (noise(16 * length, 3), noise(16 * length, 4));
             let least = (0..a.len()).min_by(|&i, &j| (a[i] - b[i]).total_cmp(&(a[j] - b[j])));

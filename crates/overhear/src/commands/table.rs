@@ -32,10 +32,10 @@ pub struct Similar {
     /// How to search the table [default: exact]
     #[arg(long, requires = "table")]
     method: Option<MethodName>,
-    /// The hyperplanes in each hash table [default: 10]
+    /// The hyperplanes in each hash table [default: 8]
     #[arg(long, requires = "table", value_name = "N", value_parser = up_to(TableOptions::MAX_HASH_SIZE))]
     hash_size: Option<usize>,
-    /// The number of hash tables [default: 16]
+    /// The number of hash tables [default: 32]
     #[arg(long, requires = "table", value_name = "N", value_parser = up_to(TableOptions::MAX_TABLES))]
     tables: Option<usize>,
     /// Leave the table's columns in their own units, as Kadriu does

@@ -76,11 +76,12 @@ def faiss_curves(rows: Array, queries: Array, truth: Array) -> Iterator[tuple[st
 
     def search(index: Any, settings: str, batch: Array) -> Array:
         if settings != current[0]:
-            faiss.ParameterSpace().set_index_parameters(index, settings)
+            space.set_index_parameters(index, settings)
             current[0] = settings
         return np.asarray(index.search(batch, K)[1])
 
     current = [""]
+    space: Any = faiss.ParameterSpace()
     graph = faiss.index_factory(rows.shape[1], "HNSW32")
     graph.add(rows)
     yield "HNSW", measure((partial(search, graph, f"efSearch={n}") for n in EFFORTS), queries, truth)

@@ -1,6 +1,6 @@
 """The DTW engine beside dtaidistance and wildboar, which must also give the same answers."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
@@ -24,7 +24,7 @@ class Job:
     query: Series
     other: Series
     reach: int
-    peers: dict[str, Callable[[], Any]]
+    peers: Mapping[str, Callable[[], Any]]
     target: float
 
 

@@ -1,0 +1,71 @@
+"""The Python package beside its peers, call for call in one process and on one thread."""
+
+import time
+from collections.abc import Callable, Iterator
+from functools import partial
+from typing import Any
+
+import numpy as np
+import overhear
+from harness import Inputs, Row, cpu_seconds
+
+from topics import features, vectors, warp
+
+SECONDS = 0.4
+RECALL = 0.95
+
+
+def best_seconds(work: Callable[[], object]) -> float:
+    """The best of many short runs, as in `warp_bench`."""
+    times, end = [], time.perf_counter() + SECONDS
+    while (start := time.perf_counter()) < end:
+        work()
+        times.append(time.perf_counter() - start)
+    return min(times)
+
+
+def warping() -> Iterator[Row]:
+    calls: dict[str, Callable[..., Any]] = {
+        "pair": overhear.dtw,
+        "path": overhear.dtw_path,
+        "many": overhear.dtw_many,
+        "search": overhear.dtw_search,
+    }
+    for job in warp.jobs():
+        ours = partial(calls[job.verb], job.query, job.other, reach=job.reach)
+        answer = {"path": lambda found: found[0], "search": lambda found: found[::-1]}.get(job.verb, np.ravel)
+        for peer in job.peers.values():
+            np.testing.assert_allclose(np.ravel(answer(ours())), np.ravel(peer()), rtol=1e-9)
+        theirs, fastest = min((cpu_seconds(peer, repeats=3), name) for name, peer in job.peers.items())
+        yield Row(f"Python: {job.what}", "ms", 1e3 * best_seconds(ours), fastest, 1e3 * theirs, job.target)
+
+
+def nearest_vectors(inputs: Inputs) -> Row:
+    rows, queries, truth = (np.load(inputs.vectors / f"{name}.npy") for name in ("base", "queries", "truth"))
+    index = overhear.VectorIndex(rows)
+
+    def search(effort: int, batch: vectors.Array) -> vectors.Array:
+        return index.search(batch, vectors.K, effort)[0]
+
+    graph, _ = vectors.symphony(rows, queries, truth)
+    curve = vectors.measure((partial(search, effort) for effort in vectors.EFFORTS), queries, truth)
+    ours, theirs = (1e6 * vectors.seconds_at(each, RECALL) for each in (curve, graph))
+    return Row(
+        f"Python: nearest vectors, one query a call, recall {RECALL}", "µs", ours, "SymphonyQG", theirs, 2
+    )
+
+
+def fma_features(inputs: Inputs) -> Row:
+    clips = sorted((inputs.data / "genres/clips").iterdir())
+    timed = clips[:: len(clips) // features.TIMED_CLIPS]
+    features.with_librosa(timed[0])  # Its first call compiles code.
+    theirs = cpu_seconds(lambda: [features.with_librosa(clip) for clip in timed], repeats=2)
+    ours = cpu_seconds(lambda: [overhear.features(clip) for clip in timed], repeats=2)
+    each = 1000 / len(timed)
+    return Row("Python: FMA's features of a 30 s clip", "ms", ours * each, "librosa", theirs * each, 8)
+
+
+def run(inputs: Inputs) -> Iterator[Row]:
+    yield from warping()
+    yield fma_features(inputs)
+    yield nearest_vectors(inputs)

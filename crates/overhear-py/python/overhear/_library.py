@@ -1,0 +1,178 @@
+"""A database, with the command line's verbs."""
+
+import os
+import warnings
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+from typing import NamedTuple, cast
+
+from . import _native
+from ._audio import Audio, AudioWarning, PathLike, as_file, path_of
+from ._results import CheckReport, FileReport, Match, Status, Track, parse
+
+Matches = list[Match]
+Tracks = list[Track]
+FileReports = list[FileReport]
+
+
+class Request(NamedTuple):
+    path: str
+    subject: str
+    limit: int | None
+    start: float | None
+    end: float | None
+    within: str | None
+
+
+class Library:
+    """The database in the folder `db`, which is made if need be.
+
+    By default it is the command line's: `$OVERHEAR_DB`, or `overhear` in your data folder.
+    A call uses `threads` threads, or one for each core. Threads may share a library.
+
+    Every search takes a path, or samples and their `rate`, and returns its matches, best first.
+    `start` and `end` choose a part of the query, in seconds. `within` names a folder: what is new
+    there is indexed, and only its tracks are searched.
+    """
+
+    def __init__(self, db: PathLike | None = None, *, threads: int | None = None) -> None:
+        db = db or os.environ.get("OVERHEAR_DB")
+        self._native = _native.Library(path_of(db) if db else None, threads)
+
+    def __repr__(self) -> str:
+        return f"Library({str(self.path)!r})"
+
+    @property
+    def path(self) -> Path:
+        """The database's folder."""
+        return self._native.folder()
+
+    def index(
+        self, *paths: PathLike, prune: bool = False, progress: Callable[[int, int], object] | None = None
+    ) -> FileReports:
+        """Add files and folders or, without any, scan the known ones again.
+
+        Missing files are marked offline, or with `prune` forgotten. `progress(done, total)` is called
+        with numbers of files, from another thread. Ctrl-C keeps what is done.
+        """
+        reports = parse(self._native.index([path_of(path) for path in paths], prune, progress))
+        return cast(FileReports, reports)
+
+    def find(
+        self,
+        clip: Audio,
+        rate: float | None = None,
+        *,
+        limit: int = 10,
+        start: float | None = None,
+        end: float | None = None,
+        within: PathLike | None = None,
+    ) -> Matches:
+        """Which recording is this clip from? Matches have `start`, `tempo` and `pitch`."""
+        return self._ask(partial(self._native.search, "find"), clip, rate, limit, start, end, within)
+
+    def similar(
+        self,
+        track: Audio,
+        rate: float | None = None,
+        *,
+        limit: int = 10,
+        start: float | None = None,
+        end: float | None = None,
+        within: PathLike | None = None,
+    ) -> Matches:
+        """What sounds like this? The query's own file is no answer."""
+        return self._ask(partial(self._native.search, "similar"), track, rate, limit, start, end, within)
+
+    def hum(
+        self,
+        hum: Audio,
+        rate: float | None = None,
+        *,
+        limit: int = 10,
+        start: float | None = None,
+        end: float | None = None,
+        within: PathLike | None = None,
+    ) -> Matches:
+        """Which tune is hummed, sung or whistled? Matches have `start`, and poor ones are a `guess`."""
+        return self._ask(partial(self._native.search, "hum"), hum, rate, limit, start, end, within)
+
+    def versions(
+        self,
+        track: Audio,
+        rate: float | None = None,
+        *,
+        limit: int = 10,
+        start: float | None = None,
+        end: float | None = None,
+        within: PathLike | None = None,
+    ) -> Matches:
+        """Other performances of this piece. Matches have `transpose`, in semitones."""
+        return self._ask(partial(self._native.search, "versions"), track, rate, limit, start, end, within)
+
+    def phrase(
+        self,
+        clip: Audio,
+        rate: float | None = None,
+        *,
+        range: float,
+        reach: int | None = None,
+        at_phrases: bool = False,
+        limit: int | None = None,
+        start: float | None = None,
+        end: float | None = None,
+        within: PathLike | None = None,
+    ) -> Matches:
+        """Every place whose waveform is within `range` of the clip. Matches have `start` and `distance`.
+
+        `range` is an RMS difference a sample, in steps of the 8-bit waveform. `reach` is how far the
+        timing may stray, in samples at 11,025 Hz (100 by default). With `at_phrases`, a match must
+        begin where a phrase does. A track that cannot be read to make sure gives an `AudioWarning`.
+        """
+        search = partial(self._native.phrase, range, reach, at_phrases)
+        return self._ask(search, clip, rate, limit, start, end, within)
+
+    def list(self, folder: PathLike | None = None, *, text: str = "") -> Tracks:
+        """The tracks under `folder` whose tags or path hold all the words of `text`."""
+        return cast(Tracks, parse(self._native.list(path_of(folder) if folder else None, text)))
+
+    def refused(self) -> FileReports:
+        """The files that could not be indexed, each with its `reason`."""
+        return cast(FileReports, parse(self._native.refused()))
+
+    def show(self, track: PathLike | int) -> Track:
+        """The track with this path or id, and its `phrases`."""
+        name = path_of(track) if isinstance(track, str | bytes | os.PathLike) else str(track)
+        return cast(Track, parse(self._native.show(name)))
+
+    def remove(self, *paths: PathLike) -> Tracks:
+        """Forget the tracks at or under `paths`, and return them. Their files are not touched."""
+        return cast(Tracks, parse(self._native.remove([path_of(path) for path in paths])))
+
+    def status(self) -> Status:
+        """The database's totals."""
+        return cast(Status, parse(self._native.status()))
+
+    def check(self, *, repair: bool = False) -> CheckReport:
+        """Verify the database. With `repair`, first rebuild what is damaged."""
+        return cast(CheckReport, parse(self._native.check(repair)))
+
+    def _ask(
+        self,
+        search: Callable[[Request], str],
+        audio: Audio,
+        rate: float | None,
+        limit: int | None,
+        start: float | None,
+        end: float | None,
+        within: PathLike | None,
+    ) -> Matches:
+        folder = path_of(within) if within else None
+        with as_file(audio, rate) as (path, subject):
+            if folder and all(file["status"] == "refused" for file in self.index(folder)):
+                raise ValueError(f"there is no music to search in {folder!r}")
+            matches, unverified = parse(search(Request(path, subject, limit, start, end, folder)))
+        for track in unverified:
+            warnings.warn(f"{track['path']!r} may match, but {track['reason']}", AudioWarning, stacklevel=3)
+        return cast(Matches, matches)

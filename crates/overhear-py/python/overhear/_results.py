@@ -1,0 +1,93 @@
+"""The dictionaries that a `Library` returns: the command line's JSON. Unknown values are left out."""
+
+import json
+import os
+from typing import Any, Literal, TypedDict
+
+
+class Span(TypedDict):
+    """A stretch of a track, in seconds."""
+
+    start: float
+    end: float
+
+
+class Track(TypedDict, total=False):
+    """An indexed piece of music. Only `Library.show` gives its `phrases`."""
+
+    id: int
+    path: str
+    duration: float
+    title: str
+    artist: str
+    album: str
+    genre: str
+    year: int
+    track_number: int
+    codec: str
+    lossless: bool
+    sample_rate: int
+    channels: int
+    bytes: int
+    offline: bool
+    warning: str
+    phrases: list[Span]
+
+
+class Match(Track, total=False):
+    """A track that answers a query, with a `score` from 0 to 1 and what its kind of search adds."""
+
+    score: float
+    start: float
+    tempo: float
+    pitch: float
+    guess: bool
+    transpose: int
+    distance: float
+
+
+class FileReport(TypedDict, total=False):
+    """What became of a file, and why."""
+
+    path: str
+    status: Literal["added", "updated", "moved", "unchanged", "partial", "refused", "offline", "pruned"]
+    reason: str
+
+
+class Status(TypedDict):
+    """A database's totals."""
+
+    path: str
+    format: int
+    tracks: int
+    duration: float
+    offline: int
+    refused: int
+    segments: int
+    bytes: int
+    roots: list[str]
+
+
+class Problem(TypedDict):
+    """A file of the database, and what is wrong with it."""
+
+    path: str
+    problem: str
+
+
+class CheckReport(TypedDict):
+    """A database is sound if it has no `problems`."""
+
+    tracks: int
+    problems: list[Problem]
+
+
+def parse(text: str) -> Any:
+    """A path that is not UTF-8 comes back as `os.fsdecode` gives it, so that it can be opened."""
+
+    def with_exact_path(fields: dict[str, Any]) -> dict[str, Any]:
+        if "path_bytes" in fields:
+            fields["path"] = os.fsdecode(bytes(fields.pop("path_bytes")))
+        return fields
+
+    return json.loads(text, object_hook=with_exact_path)

@@ -11,6 +11,8 @@ use utoipa::ToSchema;
 
 use super::{ApiError, Reply};
 
+/// The longest audio that may be uploaded as a query.
+pub(super) const MAX_SECONDS: f64 = 30.0 * 60.0;
 const MAX_BYTES: u64 = 256_000_000;
 /// A client that sends nothing for this long loses its place in the queue.
 const PATIENCE: Duration = Duration::from_secs(30);

@@ -17,6 +17,7 @@
 //! ```
 
 mod codec;
+mod cover;
 mod demux;
 mod error;
 mod ffmpeg;
@@ -26,6 +27,7 @@ mod mix;
 mod opus;
 mod pcm;
 mod sniff;
+mod synth;
 mod tags;
 mod timeline;
 mod wav;
@@ -35,12 +37,13 @@ use std::io::Read;
 use std::ops::ControlFlow;
 use std::path::Path;
 
+pub use cover::Cover;
 pub use error::{AudioError, Damage};
 use serde::{Deserialize, Serialize};
 use sniff::Content;
 use symphonia::core::io::ReadOnlySource;
 pub use tags::Tags;
-pub use wav::wav_bytes;
+pub use wav::{wav_bytes, wav_data, wav_header};
 
 /// A stretch of mono audio. Every sample is finite, and full scale is ±1.
 #[derive(Clone, Copy, Debug)]

@@ -57,7 +57,10 @@ impl Tags {
 }
 
 /// Visits the reader's tag sets, oldest first.
-fn for_each_container(reader: &mut dyn FormatReader, mut visit: impl FnMut(&MetadataContainer)) {
+pub(crate) fn for_each_container(
+    reader: &mut dyn FormatReader,
+    mut visit: impl FnMut(&MetadataContainer),
+) {
     let mut log = reader.metadata();
     while let Some(revision) = log.current() {
         revision.per_track.iter().for_each(|track| visit(&track.metadata));

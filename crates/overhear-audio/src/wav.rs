@@ -14,8 +14,15 @@ pub(crate) fn without_riff_length(mut file: impl Read) -> io::Result<impl Read> 
 
 /// `samples` as a 16-bit mono WAV file. Samples beyond ±1 are clipped.
 pub fn wav_bytes(rate_hz: u32, samples: &[f32]) -> Vec<u8> {
-    let data_bytes = u32::try_from(samples.len() * 2).unwrap_or(u32::MAX);
-    let mut wav = [
+    let mut wav = wav_header(rate_hz, samples.len() as u64);
+    wav.extend(wav_data(samples));
+    wav
+}
+
+/// The start of such a file, for a writer that does not hold all the samples at once.
+pub fn wav_header(rate_hz: u32, samples: u64) -> Vec<u8> {
+    let data_bytes = u32::try_from(samples * 2).unwrap_or(u32::MAX);
+    [
         b"RIFF".as_slice(),
         &data_bytes.saturating_add(36).to_le_bytes(),
         b"WAVEfmt \x10\0\0\0\x01\0\x01\0",
@@ -24,7 +31,10 @@ pub fn wav_bytes(rate_hz: u32, samples: &[f32]) -> Vec<u8> {
         b"\x02\0\x10\0data",
         &data_bytes.to_le_bytes(),
     ]
-    .concat();
-    wav.extend(samples.iter().flat_map(|sample| ((sample * 32768.0).round() as i16).to_le_bytes()));
-    wav
+    .concat()
+}
+
+/// The bytes of some samples of such a file.
+pub fn wav_data(samples: &[f32]) -> impl Iterator<Item = u8> {
+    samples.iter().flat_map(|sample| ((sample * 32768.0).round() as i16).to_le_bytes())
 }

@@ -15,13 +15,16 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
+mod browse;
 mod catalogue;
 mod error;
 mod index;
 mod integrity;
 mod json;
 mod listen;
+pub mod map;
 mod paths;
+mod playback;
 pub mod search;
 mod snapshot;
 mod store;
@@ -40,6 +43,7 @@ pub use json::{PathText, to_json};
 pub use listen::{Listening, Span};
 pub use overhear_analysis::melody::Phrase;
 pub use overhear_audio::{Encoding, Tags, midi};
+pub use playback::Wav;
 pub use search::{Details, Findings, Match, Query, Question, Scope, SearchOptions, Unverified};
 use snapshot::Snapshot;
 pub use track::Track;

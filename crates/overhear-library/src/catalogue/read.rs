@@ -17,7 +17,7 @@ const TRACKS: &str = "SELECT tracks.id, path, duration, title, artist, album, ge
 const FILES: &str = "SELECT id, path, bytes, modified_ns, recipe, hash, reason, offline FROM files";
 
 /// Which tracks to list.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct TrackFilter {
     /// Only those at or under this path.
     pub under: Option<PathBuf>,
@@ -134,17 +134,32 @@ impl Catalogue {
     }
 
     pub fn tracks(&self, filter: &TrackFilter) -> Result<Vec<Track>> {
+        self.filtered(TRACKS, filter, track)
+    }
+
+    /// The id and the entry of each track.
+    pub fn track_keys(&self, filter: &TrackFilter) -> Result<Vec<(i64, u64)>> {
+        let select = "SELECT tracks.id, entry FROM files JOIN tracks ON file = files.id";
+        self.filtered(select, filter, |row| Ok((row.get(0)?, number(row, 1)?)))
+    }
+
+    fn filtered<T>(
+        &self,
+        select: &str,
+        filter: &TrackFilter,
+        read: impl FnMut(&Row) -> rusqlite::Result<T>,
+    ) -> Result<Vec<T>> {
         let under = filter.under.as_deref().map(|path| paths::bounds(&paths::resolve(path)));
         let place = if under.is_some() { IS_UNDER } else { "TRUE" };
         let sql = format!(
-            "{TRACKS} WHERE {place} AND (?4 = '[]' OR NOT EXISTS (SELECT 1 FROM json_each(?4) AS word \
+            "{select} WHERE {place} AND (?4 = '[]' OR NOT EXISTS (SELECT 1 FROM json_each(?4) AS word \
              WHERE NOT instr(lower(concat_ws(' ', title, artist, album, genre, CAST(files.path AS TEXT))), \
              lower(word.value)))) ORDER BY path, part LIMIT ?5 OFFSET ?6"
         );
         let (own, low, high) = under.unwrap_or_default();
         let words = serde_json::Value::from_iter(filter.text.split_whitespace()).to_string();
         let limit = filter.limit.map_or(-1, i64::from);
-        self.rows(&sql, (own, low, high, words, limit, filter.skip), track)
+        self.rows(&sql, (own, low, high, words, limit, filter.skip), read)
     }
 
     /// The track whose unique `column` has this value.

@@ -1,5 +1,6 @@
 //! The verbs, each in a module that holds its options and prints its results.
 
+mod clusters;
 mod experiment;
 mod features;
 mod index;
@@ -45,6 +46,9 @@ pub enum Command {
         after_help = "Example:\n  overhear phrase song.flac --from 1:02 --to 1:05 --range 0.5"
     )]
     Phrase(phrase::Phrase),
+    /// Group the library by sound
+    #[command(after_help = "Example:\n  overhear clusters --count 20")]
+    Clusters(clusters::Clusters),
     /// List the indexed tracks
     #[command(after_help = "Example:\n  overhear list ~/Music/Jazz --text 'miles blue'")]
     List(inspect::List),
@@ -81,6 +85,7 @@ impl Command {
             Self::Hum(search) => search.run(context, &Question::Hum),
             Self::Versions(search) => search.run(context, &Question::Versions),
             Self::Phrase(phrase) => phrase.run(context),
+            Self::Clusters(clusters) => clusters.run(context),
             Self::List(list) => list.run(context),
             Self::Show(show) => show.run(context),
             Self::Status => inspect::status(context),

@@ -18,6 +18,8 @@
 
 mod error;
 pub mod http;
+mod indexer;
+mod latest;
 mod node;
 mod queue;
 mod running;

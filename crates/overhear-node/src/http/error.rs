@@ -22,6 +22,10 @@ impl ApiError {
         Self { status, error: reason.to_string() }
     }
 
+    pub fn bad_request(reason: impl ToString) -> Self {
+        Self::new(StatusCode::BAD_REQUEST, reason)
+    }
+
     pub fn busy() -> Self {
         Self::new(StatusCode::SERVICE_UNAVAILABLE, "too many searches are waiting: try again soon")
     }

@@ -1,10 +1,14 @@
 //! The web page and the HTTP API.
 
+mod audio;
 mod auth;
 mod error;
+mod folders;
+mod map;
 mod openapi;
 mod page;
 mod search;
+mod tracks;
 mod upload;
 
 use std::net::{Ipv4Addr, Ipv6Addr, SocketAddr};
@@ -85,7 +89,12 @@ fn reachable(mut address: SocketAddr) -> SocketAddr {
 }
 
 fn router(node: Arc<Node>, gate: Gate) -> Router {
-    let routes = Routes::with_openapi(openapi::outline()).merge(search::routes());
+    let routes = Routes::with_openapi(openapi::outline())
+        .merge(search::routes())
+        .merge(tracks::routes())
+        .merge(audio::routes())
+        .merge(folders::routes())
+        .merge(map::routes());
     let (api, mut document) = routes.split_for_parts();
     openapi::add_failures(&mut document);
     let gate = Arc::new(gate);
@@ -100,4 +109,17 @@ fn router(node: Arc<Node>, gate: Gate) -> Router {
 /// The same JSON as the command line prints.
 fn json(value: &impl Serialize) -> Response {
     Json(overhear_library::to_json(value)).into_response()
+}
+
+/// For short reads of the catalogue or the disk, which need not wait behind searches.
+async fn blocking<T: Send + 'static>(
+    node: Arc<Node>,
+    work: impl FnOnce(&Node) -> Reply<T> + Send + 'static,
+) -> Reply<T> {
+    tokio::task::spawn_blocking(move || work(&node)).await?
+}
+
+fn within(name: &str, value: usize, most: usize) -> Reply<usize> {
+    let too_large = || ApiError::bad_request(format!("{name} is {value}, and the limit is {most}"));
+    (value <= most).then_some(value).ok_or_else(too_large)
 }

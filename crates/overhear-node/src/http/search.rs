@@ -6,7 +6,6 @@ use std::sync::Arc;
 
 use axum::body::Body;
 use axum::extract::{self, State};
-use axum::http::StatusCode;
 use overhear_library::search::phrase::{DEFAULT_REACH, PhraseOptions};
 use overhear_library::{
     Findings, Library, Listening, Match, Query, Question, Scope, SearchOptions, Span, Unverified,
@@ -57,7 +56,7 @@ pub(super) enum Kind {
 
 impl Parameters {
     pub fn question(&self, kind: Kind) -> Reply<Question> {
-        let no_range = || ApiError::new(StatusCode::BAD_REQUEST, "give a `range`, such as 0.5");
+        let no_range = || ApiError::bad_request("give a `range`, such as 0.5");
         Ok(match kind {
             Kind::Find => Question::Find,
             Kind::Similar => Question::Similar,

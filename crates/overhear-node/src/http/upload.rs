@@ -40,7 +40,7 @@ impl Upload {
         while let Some(chunk) =
             tokio::time::timeout(PATIENCE, chunks.next()).await.map_err(stalled)?
         {
-            let chunk = chunk.map_err(|error| ApiError::new(StatusCode::BAD_REQUEST, error))?;
+            let chunk = chunk.map_err(ApiError::bad_request)?;
             bytes += chunk.len() as u64;
             check_size(bytes)?;
             upload.held.extend_from_slice(&chunk);

@@ -1,0 +1,59 @@
+// Calls the API.
+
+import { queryString } from "./dom.js";
+
+/**
+ * @typedef {object} Call
+ * @property {Record<string, string | number | boolean | undefined>} [query]
+ * @property {Blob | object} [body] Anything but a Blob is sent as JSON.
+ * @property {AbortSignal} [signal]
+ */
+
+export class ApiError extends Error {
+  /**
+   * @param {string} message
+   * @param {number} status 0 if the server was not reached.
+   */
+  constructor(message, status) {
+    super(message);
+    this.status = status;
+  }
+}
+
+/**
+ * @param {string} method
+ * @param {string} path
+ * @param {Call} [call]
+ */
+export async function request(method, path, { query = {}, body, signal } = {}) {
+  const isJson = body && !(body instanceof Blob);
+  const response = await fetch(`/api/${path}${queryString(query)}`, {
+    method,
+    signal,
+    body: isJson ? JSON.stringify(body) : body,
+    headers: isJson ? { "content-type": "application/json" } : {},
+  }).catch(() => {
+    signal?.throwIfAborted();
+    throw new ApiError("cannot reach overhear: check that it still runs, and try again", 0);
+  });
+  if (response.ok) return response;
+  // A proxy's own errors are not JSON.
+  const failure = await response.json().catch(() => ({ error: `the server answered ${response.status}` }));
+  throw new ApiError(failure.error, response.status);
+}
+
+/** @type {<Answer>(path: string, call?: Call) => Promise<Answer>} */
+export const get = async (path, call) => (await request("GET", path, call)).json();
+
+/** @type {<Answer>(path: string, call?: Call) => Promise<Answer>} */
+export const post = async (path, call) => (await request("POST", path, call)).json();
+
+/** Gives a function whose signal is aborted by the next call, so that no stale answer is shown. */
+export function latest() {
+  let controller = new AbortController();
+  return () => {
+    controller.abort();
+    controller = new AbortController();
+    return controller.signal;
+  };
+}

@@ -1,0 +1,58 @@
+// What the API sends. /api/openapi.json and docs/web.md describe the fields.
+
+/**
+ * @typedef {object} Track
+ * @property {number} id
+ * @property {string} path
+ * @property {number} duration
+ * @property {number} [offset] Where it starts, in a file that holds several tracks.
+ * @property {string} [title]
+ * @property {string} [artist]
+ * @property {string} [album]
+ * @property {string} [genre]
+ * @property {number} [year]
+ * @property {string} codec
+ * @property {boolean} [lossless]
+ * @property {number} bytes
+ * @property {boolean} [offline]
+ * @property {string} [warning]
+ */
+
+/**
+ * @typedef {object} Details
+ * @property {number} score
+ * @property {number} [start]
+ * @property {number} [tempo]
+ * @property {number} [pitch]
+ * @property {number} [transpose]
+ * @property {boolean} [guess]
+ */
+
+/** @typedef {Track & Details} Match */
+/** @typedef {"find" | "hum" | "similar" | "versions"} Kind */
+/** @typedef {{hum_second: number, track_second: number, hummed?: number, written?: number}} ContourPoint */
+/** @typedef {{tracks: number, duration: number, offline: number, refused: number, roots: string[]}} Status */
+/** @typedef {{label: string, ids: number[], x: number[], y: number[]}} Region */
+
+/**
+ * @typedef {object} Run
+ * @property {string[]} paths
+ * @property {boolean} waiting
+ * @property {{files_done: number, files: number, bytes_done: number, bytes: number}} [progress]
+ * @property {number} seconds
+ * @property {Record<string, number>} files
+ * @property {boolean} stopped
+ * @property {string} [error]
+ */
+
+/** @typedef {{generation: number, running?: Run, queued: number, finished?: Run}} Indexing */
+
+/**
+ * @typedef {object} View
+ * @property {HTMLElement} element
+ * @property {(parameters: URLSearchParams) => void} [enter] Also called when only the parameters change.
+ * @property {() => void} [leave]
+ * @property {(file: File) => void} [drop] Takes a file that would otherwise go to the search.
+ */
+
+export {};

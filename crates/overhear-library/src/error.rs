@@ -46,6 +46,17 @@ pub enum Error {
     /// Nothing at or under this path is indexed.
     #[error("nothing is indexed at {}", .0.display())]
     NotIndexed(PathBuf),
+    /// This path was never shared.
+    #[error("{} is not shared", .0.display())]
+    NotShared(PathBuf),
+    /// A share is a whole folder, so no part of it can be more private than the rest.
+    #[error("{} is shared as part of {}: unshare that, and share its other parts", path.display(), folder.display())]
+    InsideShare {
+        /// The part.
+        path: PathBuf,
+        /// The shared folder.
+        folder: PathBuf,
+    },
     /// The nearest-neighbour index failed.
     #[error("cannot search by sound: {0}")]
     Neighbours(#[from] overhear_lsh::Error),

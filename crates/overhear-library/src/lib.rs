@@ -26,6 +26,7 @@ pub mod map;
 mod paths;
 mod playback;
 pub mod search;
+mod shares;
 mod snapshot;
 mod store;
 mod track;
@@ -45,6 +46,7 @@ pub use overhear_analysis::melody::Phrase;
 pub use overhear_audio::{Encoding, Tags, midi};
 pub use playback::Wav;
 pub use search::{Details, Findings, Match, Query, Question, Scope, SearchOptions, Unverified};
+pub use shares::Share;
 use snapshot::Snapshot;
 pub use track::Track;
 

@@ -8,7 +8,9 @@ use serde::Serialize;
 /// An indexed piece of music.
 #[derive(Clone, Debug, Default, PartialEq, Serialize)]
 pub struct Track {
-    /// Its number, which stays when its file is moved or changed and is never used again.
+    /// Its number, which stays when its file is moved or changed and is never used again. A
+    /// peer's track has 0, and no `id` in JSON.
+    #[serde(skip_serializing_if = "is_foreign")]
     pub id: i64,
     /// Its file.
     #[serde(flatten, serialize_with = "crate::json::path")]
@@ -33,6 +35,10 @@ pub struct Track {
     /// The key of its analyses in the segments.
     #[serde(skip)]
     pub entry: u64,
+}
+
+fn is_foreign(id: &i64) -> bool {
+    *id == 0
 }
 
 impl Track {

@@ -59,6 +59,9 @@ pub enum Trouble {
     /// Its search gave an error.
     #[error("could not run the query")]
     Failed,
+    /// A file that may hold a match is offline, or has changed.
+    #[error("may have more matches in files that it cannot read")]
+    Unreadable,
     /// It had more to say than one answer may hold.
     #[error("has more matches than it may send")]
     Truncated,

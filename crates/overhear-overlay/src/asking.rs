@@ -3,6 +3,8 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
 
+use serde::{Deserialize, Serialize};
+
 use crate::answer::Harvest;
 use crate::{Answer, Content, Cost, PeerId, QueryId, Route, Trouble};
 
@@ -12,7 +14,7 @@ const MAX_ATTEMPTS: usize = 3;
 const MAX_INTAKE_BYTES: usize = 64 << 20;
 
 /// What to ask, and how far.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Search {
     /// The summary that spreads, then the finer ones that peers may pull in turn. None is empty.
     pub ladder: Vec<Vec<u8>>,
@@ -36,7 +38,7 @@ impl Search {
 }
 
 /// What a search has found so far, or in the end.
-#[derive(Clone, Debug, Default, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Report {
     /// One for each content, in their order.
     pub answers: Vec<Answer>,

@@ -4,6 +4,7 @@
 //! wait only for the moment of a commit, so no reader may hold a statement open for long.
 
 mod read;
+mod shares;
 mod write;
 
 use std::fs::DirBuilder;

@@ -12,6 +12,13 @@ const MAX_PEAKS_A_SECOND: usize = 400;
 #[derive(Serialize, Deserialize)]
 pub struct Packed(Vec<(u32, [u8; 2], u8)>);
 
+impl Clip {
+    /// Its peaks, in order of time.
+    pub fn peaks(&self) -> &[Peak] {
+        &self.0
+    }
+}
+
 impl From<Clip> for Packed {
     fn from(Clip(peaks): Clip) -> Self {
         let mut last_tick = 0;

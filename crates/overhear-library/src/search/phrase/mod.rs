@@ -13,7 +13,7 @@ use overhear_warp::range::MAX_LEN;
 pub use overhear_warp::range::{Bound, MAX_REACH, Query as RangeQuery, Screen, Starts, Summary};
 use serde::{Deserialize, Serialize};
 pub use stages::Survivor;
-pub use waveform::{read_waveform, sample_at, seconds_at};
+pub use waveform::{Waveforms, read_waveform, sample_at, seconds_at};
 
 use super::{Findings, SearchOptions};
 use crate::{Error, Library, Listening, QueryError, Result};
@@ -123,5 +123,6 @@ pub(super) fn search(
     }
     let spent = AtomicU64::new(0);
     let proceed = |cells| spent.fetch_add(cells, Relaxed) <= OVERRUN * limit;
-    library.verify_phrase(phrase, &survivors, options.limit, &proceed)?.ok_or_else(too_wide)
+    let kept = Waveforms::default();
+    library.verify_phrase(phrase, &survivors, options.limit, &kept, &proceed)?.ok_or_else(too_wide)
 }

@@ -1,10 +1,12 @@
 //! The stages of a phrase search over a library's tracks.
 
+use std::sync::Arc;
+
 use overhear_warp::range::{Bound, STORED_BLOCK, Screen, Starts};
 use rayon::prelude::*;
 
-use super::Phrase;
-use super::waveform::{has_outline, read_waveform, sample_at, seconds_at};
+use super::waveform::{Waveforms, has_outline, read_waveform, sample_at, seconds_at};
+use super::{Phrase, SCREENED_AT_ONCE};
 use crate::json::rounded;
 use crate::search::{Details, Findings, Match, Unverified};
 use crate::snapshot::{Snapshot, Stored};
@@ -40,11 +42,21 @@ impl Survivor {
     }
 
     /// The waveform up to the end of the last window, or why it cannot be had.
-    fn waveform(&self, outline: &[[u8; 2]], query_len: usize) -> Result<Vec<u8>, String> {
+    fn waveform(
+        &self,
+        outline: &[[u8; 2]],
+        query_len: usize,
+        kept: &Waveforms,
+    ) -> Result<Arc<Vec<u8>>, String> {
         let end = self.starts.runs().last().map_or(0, |run| run.end - 1 + query_len);
         let blocks = end.div_ceil(STORED_BLOCK).min(outline.len());
+        if let Some(waveform) = kept.get(self.track.entry, blocks) {
+            return Ok(waveform);
+        }
         match read_waveform(&self.track.path, 0..blocks * STORED_BLOCK) {
-            Ok((waveform, _)) if has_outline(&waveform, &outline[..blocks]) => Ok(waveform),
+            Ok((waveform, _)) if has_outline(&waveform, &outline[..blocks]) => {
+                Ok(kept.offer(self.track.entry, waveform))
+            }
             Ok(_) => Err("has changed since it was indexed".into()),
             Err(overhear_audio::AudioError::Missing) => Err("is offline".into()),
             Err(error) => Err(error.to_string()),
@@ -57,16 +69,25 @@ impl Survivor {
 }
 
 impl Library {
-    /// The tracks whose stored outlines leave room for a match. Nothing is decoded.
+    /// The tracks whose stored outlines leave room for a match. Nothing is decoded. `proceed` is
+    /// asked before each batch of tracks; once it says no, there is no answer.
     pub fn screen_phrase(
         &self,
         screen: &Screen,
         at_phrases: bool,
         options: &SearchOptions,
-    ) -> Result<Vec<Survivor>> {
+        proceed: &dyn Fn() -> bool,
+    ) -> Result<Option<Vec<Survivor>>> {
         let snapshot = self.snapshot()?;
         let tracks: Vec<_> = self.view(&snapshot, options)?.tracks().collect();
-        self.screen_tracks(&tracks, screen, at_phrases)
+        let mut survivors = Vec::new();
+        for tracks in tracks.chunks(SCREENED_AT_ONCE) {
+            if !proceed() {
+                return Ok(None);
+            }
+            survivors.extend(self.screen_tracks(tracks, screen, at_phrases)?);
+        }
+        Ok(Some(survivors))
     }
 
     pub(super) fn screen_tracks(
@@ -97,14 +118,14 @@ impl Library {
         &self,
         screen: &Screen,
         survivors: Vec<Survivor>,
-        decode: bool,
+        decode: Option<&Waveforms>,
     ) -> Result<Vec<Survivor>> {
         let snapshot = self.snapshot()?;
         let narrowed = |survivor: Survivor| {
             let outline = survivor.outline(&snapshot)?;
             let starts = screen.stored(outline, &survivor.starts);
             let Some(survivor) = survivor.with(starts) else { return Ok(None) };
-            Ok(match decode.then(|| survivor.waveform(outline, screen.query_len())) {
+            Ok(match decode.map(|kept| survivor.waveform(outline, screen.query_len(), kept)) {
                 Some(Ok(waveform)) => {
                     let starts = screen.samples(&waveform, &survivor.starts);
                     survivor.with(starts)
@@ -127,6 +148,7 @@ impl Library {
         phrase: &Phrase,
         survivors: &[Survivor],
         limit: usize,
+        kept: &Waveforms,
         proceed: &(dyn Fn(u64) -> bool + Sync),
     ) -> Result<Option<Findings>> {
         let (snapshot, query) = (self.snapshot()?, &phrase.query);
@@ -140,7 +162,7 @@ impl Library {
             .collect::<Result<Vec<_>>>()?;
         let verify = |(survivor, outline): (&Survivor, &[[u8; 2]])| {
             proceed(0).then_some(())?;
-            let waveform = match survivor.waveform(outline, query.samples().len()) {
+            let waveform = match survivor.waveform(outline, query.samples().len(), kept) {
                 Ok(waveform) => waveform,
                 Err(reason) => return Some(Err(reason)),
             };

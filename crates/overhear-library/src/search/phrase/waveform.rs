@@ -1,7 +1,9 @@
 //! Decodes the 8-bit waveform of a query or of a track.
 
+use std::collections::HashMap;
 use std::ops::{ControlFlow, Range};
 use std::path::Path;
+use std::sync::{Arc, Mutex, PoisonError};
 
 use overhear_analysis::WAVEFORM_RATE_HZ;
 use overhear_analysis::dsp::Resampler;
@@ -50,4 +52,36 @@ pub(super) fn has_outline(waveform: &[u8], outline: &[[u8; 2]]) -> bool {
     };
     waveform.len().div_ceil(STORED_BLOCK) == outline.len()
         && waveform.chunks(STORED_BLOCK).zip(outline).all(agrees)
+}
+
+/// Decoded waveforms of one library's tracks, kept for later stages or queries. The default keeps none.
+#[derive(Default)]
+pub struct Waveforms {
+    max_bytes: usize,
+    by_entry: Mutex<HashMap<u64, Arc<Vec<u8>>>>,
+}
+
+impl Waveforms {
+    /// Keeps the first that are decoded, up to this size in all. An hour takes 40 MB.
+    pub fn keeping(max_bytes: usize) -> Self {
+        Self { max_bytes, ..Self::default() }
+    }
+
+    /// The start of a track's waveform, if at least this many stored blocks of it are kept.
+    pub(super) fn get(&self, entry: u64, blocks: usize) -> Option<Arc<Vec<u8>>> {
+        let kept = self.by_entry.lock().unwrap_or_else(PoisonError::into_inner);
+        kept.get(&entry).filter(|waveform| waveform.len().div_ceil(STORED_BLOCK) >= blocks).cloned()
+    }
+
+    pub(super) fn offer(&self, entry: u64, mut waveform: Vec<u8>) -> Arc<Vec<u8>> {
+        waveform.shrink_to_fit();
+        let waveform = Arc::new(waveform);
+        let mut kept = self.by_entry.lock().unwrap_or_else(PoisonError::into_inner);
+        kept.remove(&entry);
+        if kept.values().chain([&waveform]).map(|kept| kept.len()).sum::<usize>() <= self.max_bytes
+        {
+            kept.insert(entry, waveform.clone());
+        }
+        waveform
+    }
 }

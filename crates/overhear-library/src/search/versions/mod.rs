@@ -27,12 +27,33 @@ const MIN_SHARE: f32 = 0.5;
 
 /// The chroma of the first four minutes of a performance: under 3 kB.
 #[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(try_from = "(Vec<Frame>, Vec<Frame>)", into = "(Vec<Frame>, Vec<Frame>)")]
 pub struct Performance {
     coarse: Vec<Frame>,
     fine: Vec<Frame>,
 }
 
+impl TryFrom<(Vec<Frame>, Vec<Frame>)> for Performance {
+    type Error = &'static str;
+
+    fn try_from((coarse, fine): (Vec<Frame>, Vec<Frame>)) -> Result<Self, Self::Error> {
+        let fits = [&coarse, &fine].iter().all(|frames| (1..=MAX_FRAMES).contains(&frames.len()));
+        fits.then_some(Self { coarse, fine }).ok_or("a performance has the wrong length")
+    }
+}
+
+impl From<Performance> for (Vec<Frame>, Vec<Frame>) {
+    fn from(Performance { coarse, fine }: Performance) -> Self {
+        (coarse, fine)
+    }
+}
+
 impl Performance {
+    /// Its chroma, at the fine rate.
+    pub fn frames(&self) -> &[Frame] {
+        &self.fine
+    }
+
     fn new(chroma: &[u8]) -> Result<Self, QueryError> {
         let (coarse, fine) = Chroma::split(chroma);
         let first =

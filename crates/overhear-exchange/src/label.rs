@@ -1,0 +1,86 @@
+//! What a peer says of its copy of a track.
+
+use std::path::Path;
+
+use overhear_library::{Encoding, Library, Share, Tags, Track};
+use overhear_overlay::Malformed;
+use serde::{Deserialize, Serialize};
+
+/// The most characters of a tag, or of one part of a path, that are believed.
+const MAX_TEXT_CHARS: usize = 500;
+const MAX_PATH_PARTS: usize = 64;
+
+/// All that the asker learns of a matching track.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Label {
+    /// From the shared folder, with `/` between its parts.
+    pub path: String,
+    /// In seconds.
+    pub duration: f64,
+    /// Its tags.
+    pub tags: Tags,
+    /// Its file's codec.
+    pub encoding: Encoding,
+    /// Its file's size.
+    pub bytes: u64,
+    /// The start of [`Library::sound_hash`].
+    pub sound: [u8; 8],
+    /// The hash of its file, if that may be downloaded.
+    pub download: Option<[u8; 32]>,
+}
+
+/// A peer's text, cut short and without the characters that command a terminal or reverse a line.
+pub fn plain_text(text: &str, max_chars: usize) -> String {
+    let is_unsafe =
+        |c: char| c.is_control() || matches!(c, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
+    text.chars().take(max_chars).map(|c| if is_unsafe(c) { ' ' } else { c }).collect()
+}
+
+pub(crate) fn sound_of(library: &Library, track: &Track) -> overhear_library::Result<[u8; 8]> {
+    Ok(*library.sound_hash(track)?.first_chunk().expect("a hash has 32 bytes"))
+}
+
+impl Label {
+    /// The label of a track that `share` holds.
+    pub fn new(library: &Library, track: &Track, share: &Share) -> overhear_library::Result<Self> {
+        let inside =
+            track.path.strip_prefix(&share.path).ok().filter(|rest| *rest != Path::new(""));
+        let inside = inside.unwrap_or(track.path.file_name().unwrap_or_default().as_ref());
+        Ok(Self {
+            path: Vec::from_iter(inside.iter().map(|part| part.to_string_lossy())).join("/"),
+            duration: track.duration,
+            tags: track.tags.clone(),
+            encoding: track.encoding.clone(),
+            bytes: track.bytes,
+            sound: sound_of(library, track)?,
+            download: (share.downloads && !track.offline).then_some(track.hash),
+        })
+    }
+
+    /// Reads a label that may come from anyone. Its text is made plain, and its path leads down only.
+    pub fn parse(bytes: &[u8]) -> Result<Self, Malformed> {
+        let mut label: Self = crate::decode(bytes)?;
+        let Tags { title, artist, album, genre, .. } = &mut label.tags;
+        let tags = [title, artist, album, genre].into_iter().flatten();
+        for text in tags.chain([&mut label.encoding.codec]) {
+            *text = plain_text(text, MAX_TEXT_CHARS);
+        }
+        let parts = Vec::from_iter(label.path.split('/').take(MAX_PATH_PARTS + 1));
+        let leads_down = parts.iter().all(|part| !matches!(*part, "" | "." | ".."));
+        if !leads_down
+            || parts.len() > MAX_PATH_PARTS
+            || !(0.0..f64::INFINITY).contains(&label.duration)
+        {
+            return Err(Malformed);
+        }
+        let plain = |part| plain_text(part, MAX_TEXT_CHARS).replace('\\', "_");
+        label.path = Vec::from_iter(parts.into_iter().map(plain)).join("/");
+        Ok(label)
+    }
+
+    /// The track as results show it.
+    pub(crate) fn track(&self) -> Track {
+        let Self { path, duration, tags, encoding, bytes, .. } = self.clone();
+        Track { path: path.into(), duration, tags, encoding, bytes, ..Track::default() }
+    }
+}

@@ -132,7 +132,7 @@ fn peaks_of(track: Stored<'_>) -> StoredPeaks<'_> {
 fn threshold(view: &View<'_>) -> f32 {
     let postings: usize = view.snapshot.segments.iter().map(|s| Postings::of(s).all.len()).sum();
     // Measured: the best chance placing passes each further 2.3 of evidence e times less often.
-    25.0 + 2.3 * (postings as f32 / 1.5e6).max(0.1).ln()
+    21.5 + 2.3 * (postings as f32 / 1.5e6).max(0.1).ln()
 }
 
 /// The placings that one stage finds for a window, best first.
@@ -168,7 +168,10 @@ pub(super) fn search(view: &View<'_>, clip: &Clip) -> Result<Vec<Hit>> {
             break;
         }
     }
-    best.into_values().filter(|placing| placing.fit.evidence >= threshold).map(hit).collect()
+    // Beside a strong match, a faint one is a track that happens to share a few of its notes.
+    let strongest = best.values().fold(0.0, |most, placing| placing.fit.evidence.max(most));
+    let least = (strongest / 5.0).clamp(threshold, threshold + SURE_MARGIN);
+    best.into_values().filter(|placing| placing.fit.evidence >= least).map(hit).collect()
 }
 
 /// Adds the evidence of the windows on both sides, and fits one line through all that agree.

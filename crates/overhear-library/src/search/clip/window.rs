@@ -17,6 +17,8 @@ const ROUGH_TICKS: f32 = 7.0;
 const ROUGH_CENTS: f32 = 6.0;
 /// The typical error of a true peak once the alignment is fitted.
 const FINE_TICKS: f32 = 3.0;
+/// Peaks this close in time may belong to one note.
+const NOTE_TICKS: u32 = 12;
 
 /// How far damage moves a peak of this pitch: 4 cents and 1.5 Hz.
 pub fn tolerance_cents(cents: i32) -> f32 {
@@ -140,6 +142,7 @@ impl<'a> Window<'a> {
         mut visit: impl FnMut(f64, f32),
     ) {
         let track_tick = |tick: u32| alignment.track_tick_at(tick.into()).ceil() as u32;
+        let (mut note_tick, mut agreeing) = (0, 0.0);
         for stored in track.during(track_tick(self.ticks.start)..track_tick(self.ticks.end)) {
             let query_tick = alignment.query_tick_at(stored.tick.into());
             let tick = (query_tick - f64::from(self.ticks.start)) as f32;
@@ -155,7 +158,13 @@ impl<'a> Window<'a> {
             }
             let density = likeliest / (std::f32::consts::TAU * FINE_TICKS * spread);
             let survives = 0.55 - 0.035 * f32::from(stored.rank);
-            visit(query_tick, (1.0 - survives + survives * density).ln());
+            let evidence = (1.0 - survives + survives * density).ln();
+            // The partials of one note agree or differ together, so each further one says less.
+            if stored.tick > note_tick + NOTE_TICKS {
+                (note_tick, agreeing) = (stored.tick, 0.0);
+            }
+            visit(query_tick, evidence.min(evidence / (1.0 + agreeing)));
+            agreeing += if evidence > 0.0 { 0.7 } else { 0.0 };
         }
     }
 

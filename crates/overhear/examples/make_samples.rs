@@ -1,6 +1,6 @@
 //! Makes the files in `samples/` from public-domain tunes: `make_samples FOLDER`. Needs ffmpeg.
 
-#[path = "../tests/common/synth.rs"]
+#[path = "../tests/cli/common/synth.rs"]
 mod synth;
 
 use std::io::Write;

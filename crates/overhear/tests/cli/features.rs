@@ -1,31 +1,17 @@
 //! `features`, `similar --table` and `experiment lsh`, through the real binary.
 
-use std::fs;
-use std::path::Path;
-use std::process::{Command, Output};
-
-use serde_json::Value;
-
-fn overhear(folder: &Path, arguments: &str) -> Output {
-    let mut command = Command::new(env!("CARGO_BIN_EXE_overhear"));
-    command.current_dir(folder).args(["--db", "db"]).args(arguments.split(' ')).output().unwrap()
-}
-
-fn json_lines(output: &Output) -> Vec<Value> {
-    String::from_utf8_lossy(&output.stdout).lines().map(|line| line.parse().unwrap()).collect()
-}
+use crate::common::{Sandbox, json_lines};
 
 #[test]
 fn a_table_of_features_is_searched_by_id_and_by_file() {
-    let folder = tempfile::tempdir().unwrap();
-    let folder = folder.path();
+    let sandbox = Sandbox::new();
     for (name, step) in
         [("low.wav", 0.05), ("=high.wav", 0.9), ("middle.wav", 0.3), ("new.wav", 0.9)]
     {
         let samples: Vec<f32> = (0..30_000).map(|n| 0.5 * (n as f32 * step).sin()).collect();
-        fs::write(folder.join(name), overhear_audio::wav_bytes(22_050, &samples)).unwrap();
+        sandbox.write_audio(name, &samples);
     }
-    let output = overhear(folder, "features low.wav missing.wav =high.wav middle.wav");
+    let output = sandbox.run("features low.wav missing.wav =high.wav middle.wav");
     assert_eq!(output.status.code(), Some(2));
     assert!(String::from_utf8_lossy(&output.stderr).contains("missing.wav does not exist"));
     let csv = String::from_utf8(output.stdout).unwrap();
@@ -37,10 +23,10 @@ fn a_table_of_features_is_searched_by_id_and_by_file() {
 
     // A subset of the columns, in another order.
     let subset = rows.iter().map(|row| [row[0], row[514], row[300], row[410]].join(",") + "\n");
-    fs::write(folder.join("subset.csv"), subset.collect::<String>()).unwrap();
-    fs::write(folder.join("all.csv"), &csv).unwrap();
+    sandbox.write("subset.csv", subset.collect::<String>());
+    sandbox.write("all.csv", &csv);
     for table in ["all.csv", "subset.csv"] {
-        let output = overhear(folder, &format!("similar new.wav low.wav 7 --table {table} --json"));
+        let output = sandbox.run(&format!("similar new.wav low.wav 7 --table {table} --json"));
         let answers = json_lines(&output);
         assert_eq!(answers[0]["matches"][0]["id"], "./=high.wav");
         assert_eq!(answers[0]["matches"][0]["distance"], 0.0);
@@ -51,18 +37,12 @@ fn a_table_of_features_is_searched_by_id_and_by_file() {
 
 #[test]
 fn the_experiment_writes_its_figures() {
-    let folder = tempfile::tempdir().unwrap();
-    let folder = folder.path();
+    let sandbox = Sandbox::new();
     let row = |n: u32| format!("{n},{},{},{}\n", n * 37 % 101, n * 53 % 103, n * 71 % 107);
-    fs::write(
-        folder.join("t.csv"),
-        "id,a,b,c\n".to_owned() + &(0..300).map(row).collect::<String>(),
-    )
-    .unwrap();
-    let output =
-        overhear(folder, "experiment lsh --table t.csv --out out --queries 20 --runs 2 --json");
+    sandbox.write("t.csv", "id,a,b,c\n".to_owned() + &(0..300).map(row).collect::<String>());
+    let output = sandbox.run("experiment lsh --table t.csv --out out --queries 20 --runs 2 --json");
     assert_eq!(json_lines(&output)[0]["page"], "out/index.html");
-    let file = |name: &str| fs::read_to_string(folder.join("out").join(name)).unwrap();
+    let file = |name: &str| sandbox.read(&format!("out/{name}"));
     assert_eq!(file("index.html").matches("<svg").count(), 9);
     let recall = |start: &str| -> f64 {
         let table = file("indexes.csv");
@@ -77,7 +57,7 @@ fn the_experiment_writes_its_figures() {
     );
     assert_eq!(recall("sign codes,effort 1000,"), 1.0);
 
-    fs::write(folder.join("t.csv"), "id,a,b,c\n".to_owned() + &row(1)).unwrap();
-    let output = overhear(folder, "experiment lsh --table t.csv --out out");
+    sandbox.write("t.csv", "id,a,b,c\n".to_owned() + &row(1));
+    let output = sandbox.run("experiment lsh --table t.csv --out out");
     assert!(String::from_utf8_lossy(&output.stderr).contains("needs at least 20"));
 }

@@ -1,10 +1,10 @@
 //! `hum`, and MIDI files in a library, through the real program.
 
 use std::f32::consts::TAU;
-use std::path::Path;
-use std::process::Command;
 
 use serde_json::Value;
+
+use crate::common::{Sandbox, near};
 
 /// Each note lasts half a second.
 const ODE: [u8; 24] = [
@@ -35,40 +35,24 @@ fn sung(keys: &[u8], shift: f32, note_seconds: f32, harmonics: u8) -> Vec<u8> {
     overhear_audio::wav_bytes(16_000, &(0..length).map(sample).collect::<Vec<_>>())
 }
 
-fn run(folder: &Path, arguments: &[&str]) -> (i32, Vec<Value>) {
-    let mut command = Command::new(env!("CARGO_BIN_EXE_overhear"));
-    let output = command
-        .current_dir(folder)
-        .args(["--db", "db", "--json"])
-        .args(arguments)
-        .output()
-        .unwrap();
-    let lines = serde_json::Deserializer::from_slice(&output.stdout).into_iter();
-    (output.status.code().unwrap(), lines.map(Result::unwrap).collect())
-}
-
-fn folder_of(files: &[(&str, Vec<u8>)]) -> tempfile::TempDir {
-    let folder = tempfile::tempdir().unwrap();
-    files.iter().for_each(|(name, bytes)| std::fs::write(folder.path().join(name), bytes).unwrap());
-    folder
-}
-
-fn near(value: &Value, wanted: f64, tolerance: f64) -> bool {
-    (value.as_f64().unwrap() - wanted).abs() < tolerance
+fn sandbox_of(files: &[(&str, Vec<u8>)]) -> Sandbox {
+    let sandbox = Sandbox::new();
+    files.iter().for_each(|(name, bytes)| sandbox.write(name, bytes));
+    sandbox
 }
 
 #[test]
 fn hums_and_whistles_find_midi_files_and_recordings_with_place_and_key() {
-    let folder = folder_of(&[
+    let sandbox = sandbox_of(&[
         ("ode.mid", midi(&ODE)),
         ("other.wav", sung(&OTHER, 0.0, 0.5, 6)),
         ("hum.wav", sung(&ODE[6..], -15.0, 0.6, 6)),
         ("whistle.wav", sung(&OTHER[6..], 26.0, 0.42, 1)),
     ]);
-    assert_eq!(run(folder.path(), &["index", "ode.mid"]).0, 0);
-    let (_, alone) = run(folder.path(), &["hum", "hum.wav"]);
-    assert_eq!(run(folder.path(), &["index", "other.wav"]).0, 0);
-    let (status, lines) = run(folder.path(), &["hum", "hum.wav", "whistle.wav", "ode.mid"]);
+    assert_eq!(sandbox.status_and_lines("index ode.mid").0, 0);
+    let (_, alone) = sandbox.status_and_lines("hum hum.wav");
+    assert_eq!(sandbox.status_and_lines("index other.wav").0, 0);
+    let (status, lines) = sandbox.status_and_lines("hum hum.wav whistle.wav ode.mid");
     assert_eq!(status, 0);
     let wanted =
         [("ode.mid", 3.0, -15.0, 0.83), ("other.wav", 3.0, 26.0, 1.19), ("ode.mid", 0.0, 0.0, 1.0)];
@@ -80,17 +64,17 @@ fn hums_and_whistles_find_midi_files_and_recordings_with_place_and_key() {
     }
     assert_eq!(alone[0]["matches"][0], lines[0]["matches"][0]);
 
-    let (_, shown) = run(folder.path(), &["show", "ode.mid"]);
+    let (_, shown) = sandbox.status_and_lines("show ode.mid");
     assert!(
         shown[0]["phrases"][0]["start"] == 0.0 && near(&shown[0]["phrases"][0]["end"], 12.0, 0.1)
     );
-    let (_, found) = run(folder.path(), &["similar", "hum.wav"]);
+    let (_, found) = sandbox.status_and_lines("similar hum.wav");
     assert_eq!(found[0]["matches"].as_array().unwrap().len(), 1, "a MIDI file has no sound");
 }
 
 #[test]
 fn guesses_alone_exit_1_and_faults_are_named() {
-    let folder = folder_of(&[
+    let sandbox = sandbox_of(&[
         ("ode.mid", midi(&ODE)),
         ("cut.mid", midi(&ODE)[..90].into()),
         ("broken.mid", midi(&ODE)[..11].into()),
@@ -103,18 +87,18 @@ fn guesses_alone_exit_1_and_faults_are_named() {
         ("cut.mid", "partial", "breaks off"),
         ("broken.mid", "refused", "broken MIDI"),
     ] {
-        let (_, lines) = run(folder.path(), &["index", name]);
+        let (_, lines) = sandbox.status_and_lines(&format!("index {name}"));
         assert_eq!(lines[0]["status"], status);
         assert!(lines[0]["reason"].as_str().unwrap_or_default().contains(reason), "{}", lines[0]);
     }
-    let (status, lines) = run(folder.path(), &["hum", "unknown.wav"]);
+    let (status, lines) = sandbox.status_and_lines("hum unknown.wav");
     assert_eq!((status, &lines[0]["matches"][0]["guess"]), (1, &Value::Bool(true)));
     for (verb, name, cause) in [
         ("hum", "short.wav", "too short"),
         ("hum", "silent.wav", "no pitch"),
         ("find", "ode.mid", "MIDI"),
     ] {
-        let (status, lines) = run(folder.path(), &[verb, name]);
+        let (status, lines) = sandbox.status_and_lines(&format!("{verb} {name}"));
         assert!(status == 2 && lines[0]["error"].as_str().unwrap().contains(cause), "{}", lines[0]);
     }
 }

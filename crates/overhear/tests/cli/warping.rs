@@ -1,12 +1,8 @@
 //! `phrase` and `versions` through the real binary, on music that the tests compose.
 
 use std::f32::consts::TAU;
-use std::process::{Command, Output};
 
-use serde_json::Value;
-use tempfile::TempDir;
-
-const RATE_HZ: u32 = 22_050;
+use crate::common::{RATE_HZ, Sandbox, is_at};
 
 /// Forty chords that follow from `seed`, with the given strengths of harmonics.
 fn piece(seed: u32, semitones: f32, chord_seconds: f32, timbre: &[f32]) -> Vec<f32> {
@@ -29,69 +25,17 @@ fn piece(seed: u32, semitones: f32, chord_seconds: f32, timbre: &[f32]) -> Vec<f
     (0..40).flat_map(|_| chord([note(), note(), note()])).collect()
 }
 
-struct Folder(TempDir);
-
-impl Folder {
-    fn indexing(tracks: &[(&str, &[f32])]) -> Self {
-        let folder = Self(tempfile::tempdir().unwrap());
-        for (name, samples) in tracks {
-            folder.write(name, samples);
-            assert!(folder.run(&format!("index {name}")).status.success());
-        }
-        folder
-    }
-
-    fn write(&self, name: &str, samples: &[f32]) {
-        std::fs::write(self.0.path().join(name), overhear_audio::wav_bytes(RATE_HZ, samples))
-            .unwrap();
-    }
-
-    fn run(&self, arguments: &str) -> Output {
-        let mut command = Command::new(env!("CARGO_BIN_EXE_overhear"));
-        command
-            .current_dir(&self.0)
-            .args(["--db", "db"])
-            .args(arguments.split(' '))
-            .output()
-            .unwrap()
-    }
-
-    fn json(&self, arguments: &str) -> Value {
-        serde_json::from_slice(&self.run(&format!("--json {arguments}")).stdout).unwrap()
-    }
-
-    fn matches(&self, arguments: &str) -> Vec<Value> {
-        let answer = self.json(arguments);
-        assert!(answer["error"].is_null(), "{answer}");
-        answer["matches"].as_array().unwrap().clone()
-    }
-
-    fn refuses(&self, arguments: &str, cause: &str) {
-        let output = self.run(arguments);
-        let message = String::from_utf8_lossy(&output.stderr);
-        assert!(
-            output.status.code() == Some(2) && message.contains(cause),
-            "{arguments}: {message}"
-        );
-    }
-}
-
-fn is_at(found: &Value, name: &str, start: f64, within: f64) -> bool {
-    found["path"].as_str().unwrap().ends_with(name)
-        && (found["start"].as_f64().unwrap() - start).abs() <= within
-}
-
 #[test]
 fn a_phrase_is_found_once_at_each_place_with_any_bound() {
     let (song, second) = (piece(1, 0.0, 0.4, &[1.0, 0.4]), RATE_HZ as usize);
     let looped = song[4 * second..6 * second].repeat(12);
-    let folder = Folder::indexing(&[
+    let sandbox = Sandbox::indexing(&[
         ("song.wav", &song),
         ("loop.wav", &looped),
         ("other.wav", &piece(2, 0.0, 0.4, &[1.0])),
     ]);
 
-    let exact = folder.matches("phrase song.wav --from 4.3 --to 5.5 --range 0");
+    let exact = sandbox.matches("phrase song.wav --from 4.3 --to 5.5 --range 0");
     assert_eq!(exact.len(), 13);
     assert!(
         is_at(&exact[0], "song.wav", 4.3, 1e-4)
@@ -99,30 +43,30 @@ fn a_phrase_is_found_once_at_each_place_with_any_bound() {
     );
     assert!((0..12).all(|turn| is_at(&exact[turn + 1], "loop.wav", 0.3 + 2.0 * turn as f64, 1e-4)));
     assert_eq!(
-        folder.matches("phrase song.wav --from 14.5 --range 0").len(),
+        sandbox.matches("phrase song.wav --from 14.5 --range 0").len(),
         1,
         "up to the very end"
     );
 
     let wobbled =
         |at: usize| song[10 * second + at + (30.0 * (at as f32 / 3000.0).sin().powi(2)) as usize];
-    folder.write("clip.wav", &(0..second).map(wobbled).collect::<Vec<_>>());
-    let near = folder.matches("phrase clip.wav --range 2");
+    sandbox.write_audio("clip.wav", &(0..second).map(wobbled).collect::<Vec<_>>());
+    let near = sandbox.matches("phrase clip.wav --range 2");
     assert!(near.len() == 1 && is_at(&near[0], "song.wav", 10.0, 0.01), "{near:?}");
     for bound in ["sampled", "uniform", "envelope"] {
-        assert_eq!(folder.matches(&format!("phrase clip.wav --range 2 --bound {bound}")), near);
+        assert_eq!(sandbox.matches(&format!("phrase clip.wav --range 2 --bound {bound}")), near);
     }
     for strict in ["--range 0", "--range 2 --reach 0"] {
-        assert_eq!(folder.run(&format!("phrase clip.wav {strict}")).status.code(), Some(1));
+        assert_eq!(sandbox.run(&format!("phrase clip.wav {strict}")).status.code(), Some(1));
     }
 }
 
 #[test]
 fn at_phrases_compares_only_from_the_starts_that_are_shown() {
-    let folder = Folder::indexing(&[("song.wav", &piece(1, 0.0, 0.7, &[1.0, 0.4]))]);
-    let start = folder.json("show song.wav")["phrases"][1]["start"].as_f64().unwrap();
+    let sandbox = Sandbox::indexing(&[("song.wav", &piece(1, 0.0, 0.7, &[1.0, 0.4]))]);
+    let start = sandbox.json("show song.wav")["phrases"][1]["start"].as_f64().unwrap();
     let search = |from: f64| {
-        folder.matches(&format!(
+        sandbox.matches(&format!(
             "phrase song.wav --from {from} --to {} --range 0 --at-phrases",
             from + 0.4
         ))
@@ -134,16 +78,16 @@ fn at_phrases_compares_only_from_the_starts_that_are_shown() {
 #[test]
 fn a_survivor_that_cannot_be_read_is_named() {
     let (song, other) = (piece(1, 0.0, 0.2, &[1.0]), piece(2, 0.0, 0.3, &[0.3]));
-    let folder = Folder::indexing(&[("song.wav", &song), ("other.wav", &other)]);
-    folder.write("clip.wav", &song);
+    let sandbox = Sandbox::indexing(&[("song.wav", &song), ("other.wav", &other)]);
+    sandbox.write_audio("clip.wav", &song);
     let search = "phrase clip.wav --from 1 --to 4 --range 0";
-    folder.write("song.wav", &other);
-    assert_eq!(folder.json(search)["unverified"][0]["reason"], "has changed since it was indexed");
+    sandbox.write_audio("song.wav", &other);
+    assert_eq!(sandbox.json(search)["unverified"][0]["reason"], "has changed since it was indexed");
 
     for name in ["song.wav", "other.wav"] {
-        std::fs::remove_file(folder.0.path().join(name)).unwrap();
+        std::fs::remove_file(sandbox.path(name)).unwrap();
     }
-    let warnings = String::from_utf8(folder.run(search).stderr).unwrap();
+    let warnings = String::from_utf8(sandbox.run(search).stderr).unwrap();
     assert!(
         warnings.contains("song.wav may match, but is offline") && !warnings.contains("other.wav"),
         "{warnings}"
@@ -153,17 +97,17 @@ fn a_survivor_that_cannot_be_read_is_named() {
 #[test]
 fn impossible_queries_are_refused_with_their_cause() {
     let song = piece(1, 0.0, 0.5, &[1.0]);
-    let folder = Folder::indexing(&[("long.wav", &song.repeat(45))]);
-    folder.write("silence.wav", &[0.0; 12 * RATE_HZ as usize]);
-    folder.refuses("phrase long.wav --range -1", "from 0 to 255");
-    folder.refuses("phrase long.wav --range 1 --reach 5000", "4096");
-    folder.refuses("phrase long.wav --range 1", "the limit is 95 s");
-    folder.refuses("phrase long.wav --range 1 --to 0.1", "too short");
-    folder.refuses("phrase long.wav --range 1 --from 20:00", "ends at 900.0 s");
-    folder.refuses("phrase long.wav --range 200 --to 90", "limit of 30 minutes");
-    folder.refuses("phrase silence.wav --range 1", "is silent");
-    folder.refuses("versions silence.wav", "is silent");
-    folder.refuses("versions long.wav --to 5", "at least 10 s");
+    let sandbox = Sandbox::indexing(&[("long.wav", &song.repeat(45))]);
+    sandbox.write_audio("silence.wav", &[0.0; 12 * RATE_HZ as usize]);
+    sandbox.refuses("phrase long.wav --range -1", "from 0 to 255");
+    sandbox.refuses("phrase long.wav --range 1 --reach 5000", "4096");
+    sandbox.refuses("phrase long.wav --range 1", "the limit is 95 s");
+    sandbox.refuses("phrase long.wav --range 1 --to 0.1", "too short");
+    sandbox.refuses("phrase long.wav --range 1 --from 20:00", "ends at 900.0 s");
+    sandbox.refuses("phrase long.wav --range 200 --to 90", "limit of 30 minutes");
+    sandbox.refuses("phrase silence.wav --range 1", "is silent");
+    sandbox.refuses("versions silence.wav", "is silent");
+    sandbox.refuses("versions long.wav --to 5", "at least 10 s");
 }
 
 #[test]
@@ -171,16 +115,16 @@ fn another_performance_is_found_in_its_key_and_tempo() {
     let intro = piece(9, 0.0, 0.25, &[1.0]);
     let cover = [intro, piece(1, 3.0, 1.0, &[0.6, 0.6, 0.2, 0.3])].concat();
     let (original, other) = (piece(1, 0.0, 0.8, &[1.0]), piece(2, 0.0, 0.8, &[1.0]));
-    let folder = Folder::indexing(&[
+    let sandbox = Sandbox::indexing(&[
         ("original.wav", &original),
         ("cover.wav", &cover),
         ("other.wav", &other),
     ]);
     for (part, start) in [("", 10.0), (" --from 8", 20.0)] {
-        let matches = folder.matches(&format!("versions original.wav{part}"));
+        let matches = sandbox.matches(&format!("versions original.wav{part}"));
         assert!(matches.len() == 1 && is_at(&matches[0], "cover.wav", start, 1.0), "{matches:?}");
         assert_eq!(matches[0]["transpose"], -3);
         assert!((matches[0]["tempo"].as_f64().unwrap() - 1.25).abs() < 0.06);
     }
-    assert_eq!(folder.run("versions other.wav").status.code(), Some(1));
+    assert_eq!(sandbox.run("versions other.wav").status.code(), Some(1));
 }

@@ -1,0 +1,7 @@
+//! Tests of the real program. They are one crate, so that they are linked once.
+
+mod common;
+mod features;
+mod find;
+mod hum;
+mod warping;

@@ -3,7 +3,7 @@
 /** @import { Child } from "../dom.js" */
 /** @import { Track } from "../types.js" */
 import { fill, h, link, styled } from "../dom.js";
-import { byline, fileName, folderName, title } from "../format.js";
+import { byline, fileName, title } from "../format.js";
 import { follow, play, player, toggle } from "../player.js";
 import { linkButton } from "./controls.js";
 import { icon } from "./icons.js";
@@ -17,8 +17,8 @@ const COVER_DELAY_MS = 120;
  */
 export function tile(track) {
   let hash = 7;
-  for (const letter of track.album ?? track.artist ?? folderName(track) + title(track)) {
-    hash = (hash * 131 + letter.charCodeAt(0)) % 359;
+  for (const letter of track.album ?? track.artist ?? track.path) {
+    hash = ((hash + letter.charCodeAt(0)) * 131) % 359;
   }
   return styled(h("span", "cover", icon("library")), { hue: hash });
 }
@@ -84,9 +84,11 @@ export function names(track, below = byline(track)) {
  */
 export function row(start, ...cells) {
   const element = h("li", "row", start, ...cells);
-  element.onclick = ({ target }) => {
-    if (!(target instanceof Element && target.closest("a, button")) && getSelection()?.isCollapsed)
-      start.click();
+  element.onclick = (event) => {
+    const isOnControl = event
+      .composedPath()
+      .some((part) => part instanceof Element && part.matches("a, button"));
+    if (!isOnControl && getSelection()?.isCollapsed) start.click();
   };
   return element;
 }

@@ -24,8 +24,8 @@ export const QUESTIONS = {
     recordSeconds: 15,
     verdicts: [
       [0.75, "Certain match"],
-      [0.55, "Strong match"],
-      [0, "Likely match"],
+      [0.6, "Strong match"],
+      [0, "Possible match"],
     ],
   },
   hum: {
@@ -74,7 +74,7 @@ export const QUESTIONS = {
 export function verdict(kind, score) {
   const { verdicts } = QUESTIONS[kind];
   const rank = verdicts.findIndex(([least]) => score >= least);
-  return { words: verdicts[rank][1], isWeak: rank === verdicts.length - 1 && kind !== "find" };
+  return { words: verdicts[rank][1], isWeak: rank === verdicts.length - 1 };
 }
 
 /**
@@ -83,7 +83,7 @@ export function verdict(kind, score) {
  */
 export function differences({ start, tempo = 1, pitch = 0, transpose }, subject = "yours is") {
   const percent = Math.round(100 * (tempo - 1));
-  const semitones = transpose ?? Math.round(2 * pitch) / 2;
+  const semitones = transpose ?? Math.round(Math.abs(pitch) < 0.75 ? 0 : pitch);
   const changes = [
     percent && `${Math.abs(percent)}% ${percent > 0 ? "faster" : "slower"}`,
     semitones && `${count(Math.abs(semitones), "semitone")} ${semitones > 0 ? "higher" : "lower"}`,

@@ -5,6 +5,7 @@
 
 mod read;
 mod shares;
+mod words;
 mod write;
 
 use std::fs::DirBuilder;

@@ -21,7 +21,7 @@ const FILES: &str = "SELECT id, path, bytes, modified_ns, recipe, hash, reason, 
 pub struct TrackFilter {
     /// Only those at or under this path.
     pub under: Option<PathBuf>,
-    /// Only those whose tags or path hold each of these words, in any ASCII case.
+    /// Only those whose tags or path hold each of these words, whatever their case and accents.
     pub text: String,
     /// How many to pass over.
     pub skip: u32,
@@ -152,14 +152,13 @@ impl Catalogue {
         let under = filter.under.as_deref().map(|path| paths::bounds(&paths::resolve(path)));
         let place = if under.is_some() { IS_UNDER } else { "TRUE" };
         let sql = format!(
-            "{select} WHERE {place} AND (?4 = '[]' OR NOT EXISTS (SELECT 1 FROM json_each(?4) AS word \
-             WHERE NOT instr(lower(concat_ws(' ', title, artist, album, genre, CAST(files.path AS TEXT))), \
-             lower(word.value)))) ORDER BY path, part LIMIT ?5 OFFSET ?6"
+            "{select} WHERE {place} AND (?4 IS NULL OR tracks.id IN (SELECT value FROM json_each(?4))) \
+             ORDER BY path, part LIMIT ?5 OFFSET ?6"
         );
         let (own, low, high) = under.unwrap_or_default();
-        let words = serde_json::Value::from_iter(filter.text.split_whitespace()).to_string();
+        let ids = self.ids_with_words(&filter.text)?;
         let limit = filter.limit.map_or(-1, i64::from);
-        self.rows(&sql, (own, low, high, words, limit, filter.skip), read)
+        self.rows(&sql, (own, low, high, ids, limit, filter.skip), read)
     }
 
     /// The track whose unique `column` has this value.

@@ -4,4 +4,5 @@ mod common;
 mod features;
 mod find;
 mod hum;
+mod serve;
 mod warping;

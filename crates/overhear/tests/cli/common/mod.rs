@@ -1,5 +1,6 @@
 //! A folder to run the program in, and music to give it.
 
+pub mod served;
 pub mod synth;
 
 use std::fs;

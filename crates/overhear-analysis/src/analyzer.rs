@@ -101,6 +101,9 @@ pub struct Analyzer {
 }
 
 impl Analyzer {
+    /// [`Self::take_peaks`] has given every peak that is this far behind the samples.
+    pub const PEAK_DELAY_SECONDS: f64 = 1.5;
+
     /// An analyzer at the start of a recording.
     pub fn new(wanted: Wanted) -> Self {
         Self {

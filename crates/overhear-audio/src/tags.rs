@@ -25,6 +25,14 @@ pub struct Tags {
 }
 
 impl Tags {
+    /// Sets a field to `text`, trimmed and cut to length, unless that is blank.
+    pub fn set(field: &mut Option<String>, text: &str) {
+        let text = text.trim_matches(|c: char| c.is_whitespace() || c == '\0');
+        if !text.is_empty() {
+            *field = Some(text.chars().take(MAX_TAG_CHARS).collect());
+        }
+    }
+
     /// Later revisions win. The reader puts ID3v1, whose text is cut at 30 bytes, first.
     pub(crate) fn read(reader: &mut dyn FormatReader) -> Self {
         let mut tags = Self::default();
@@ -36,13 +44,13 @@ impl Tags {
         // Backwards, so that the first of several artists is the one that stays.
         for tag in container.tags.iter().rev().filter_map(|tag| tag.std.as_ref()) {
             match tag {
-                StandardTag::TrackTitle(text) => set(&mut self.title, text),
-                StandardTag::Artist(text) => set(&mut self.artist, text),
+                StandardTag::TrackTitle(text) => Self::set(&mut self.title, text),
+                StandardTag::Artist(text) => Self::set(&mut self.artist, text),
                 StandardTag::AlbumArtist(text) if self.artist.is_none() => {
-                    set(&mut self.artist, text);
+                    Self::set(&mut self.artist, text);
                 }
-                StandardTag::Album(text) => set(&mut self.album, text),
-                StandardTag::Genre(text) => set(&mut self.genre, text),
+                StandardTag::Album(text) => Self::set(&mut self.album, text),
+                StandardTag::Genre(text) => Self::set(&mut self.genre, text),
                 StandardTag::TrackNumber(number) => self.track_number = (*number).try_into().ok(),
                 StandardTag::RecordingYear(year) | StandardTag::ReleaseYear(year) => {
                     self.year = Some((*year).into());
@@ -68,12 +76,5 @@ pub(crate) fn for_each_container(
         if log.pop().is_none() {
             break;
         }
-    }
-}
-
-fn set(field: &mut Option<String>, text: &str) {
-    let text = text.trim_matches(|c: char| c.is_whitespace() || c == '\0');
-    if !text.is_empty() {
-        *field = Some(text.chars().take(MAX_TAG_CHARS).collect());
     }
 }

@@ -57,6 +57,31 @@ pub enum Error {
         /// The shared folder.
         folder: PathBuf,
     },
+    /// A file that a job needs cannot be used.
+    #[error("{} {cause}", path.display())]
+    Unusable {
+        /// The file.
+        path: PathBuf,
+        /// Why not.
+        cause: QueryError,
+    },
+    /// A pattern of files to keep out cannot be read.
+    #[error("{pattern} is not a pattern: {why}")]
+    BadPattern {
+        /// The pattern.
+        pattern: String,
+        /// Why not.
+        why: &'static str,
+    },
+    /// A playlist has no seed, or an impossible length.
+    #[error(
+        "a playlist needs a seed, and a length of 1 to {} tracks",
+        crate::jobs::MAX_PLAYLIST_TRACKS
+    )]
+    BadPlaylist,
+    /// The system will not tell of changes to files.
+    #[error("cannot watch for changes: {0}")]
+    Watch(notify::Error),
     /// The nearest-neighbour index failed.
     #[error("cannot search by sound: {0}")]
     Neighbours(#[from] overhear_lsh::Error),

@@ -6,6 +6,7 @@ use std::path::PathBuf;
 use serde::Serialize;
 
 use crate::catalogue::Change;
+use crate::index::{self, Pass};
 use crate::store::Segment;
 use crate::writer::Writer;
 use crate::{Error, Event, IndexOptions, Library, Result};
@@ -114,7 +115,7 @@ impl Library {
         }
         writer.commit(changes, Vec::new())?;
         if !files.is_empty() {
-            crate::index::run(&mut writer, &self.folder, files, options, on_event)?;
+            index::run(&mut writer, &self.folder, Pass::over(files), options, on_event)?;
         }
         self.check()
     }

@@ -48,6 +48,17 @@ pub(crate) fn paths<S: Serializer>(paths: &[PathBuf], serializer: S) -> Result<S
     serializer.collect_seq(paths.iter().map(|path| path.to_string_lossy()))
 }
 
+pub(crate) fn milliseconds<S: Serializer>(seconds: &f64, serializer: S) -> Result<S::Ok, S::Error> {
+    rounded(*seconds, 3).serialize(serializer)
+}
+
+pub(crate) fn optional_milliseconds<S: Serializer>(
+    seconds: &Option<f64>,
+    serializer: S,
+) -> Result<S::Ok, S::Error> {
+    seconds.map(|seconds| rounded(seconds, 3)).serialize(serializer)
+}
+
 /// Rounds away digits that are only noise. Adding 0 turns -0 into 0.
 pub(crate) fn rounded(value: f64, decimals: i32) -> f64 {
     (value * 10_f64.powi(decimals)).round() / 10_f64.powi(decimals) + 0.0

@@ -18,8 +18,10 @@
 mod browse;
 mod catalogue;
 mod error;
+pub mod export;
 mod index;
 mod integrity;
+pub mod jobs;
 mod json;
 mod listen;
 pub mod map;
@@ -38,12 +40,14 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use catalogue::Catalogue;
 pub use catalogue::{FORMAT_VERSION, Refusal, Status, TrackFilter};
 pub use error::{Error, QueryError, Result};
-pub use index::{Event, FileReport, FileStatus, IndexOptions, MIDI_CODEC, Progress, Summary};
+pub use index::{
+    Event, FileReport, FileStatus, IGNORE_FILE, IndexOptions, MIDI_CODEC, Progress, Summary, cue,
+};
 pub use integrity::{CheckReport, Problem};
 pub use json::{PathText, to_json};
-pub use listen::{Listening, Span};
+pub use listen::{Listening, Span, is_music};
 pub use overhear_analysis::melody::Phrase;
-pub use overhear_audio::{Encoding, Tags, midi};
+pub use overhear_audio::{Encoding, Tags, midi, wav_bytes};
 pub use playback::Wav;
 pub use search::{Details, Findings, Match, Query, Question, Scope, SearchOptions, Unverified};
 pub use shares::Share;

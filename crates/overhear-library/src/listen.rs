@@ -1,10 +1,10 @@
 //! Decodes a file, or a part of it, into its analyses.
 
-use std::ops::ControlFlow;
+use std::ops::{ControlFlow, Range};
 use std::path::Path;
 
 use overhear_analysis::{Analysis, Analyzer, Wanted};
-use overhear_audio::{Block, Decoded, Sink};
+use overhear_audio::{AudioError, Block, Decoded, Sink};
 
 use crate::QueryError;
 
@@ -43,6 +43,42 @@ impl Span {
         Self { limit_seconds, ..self }
     }
 
+    /// Which samples lie in the span, of a block that starts at `block_seconds`.
+    pub(crate) fn samples_of(self, block: Block<'_>, block_seconds: f64) -> Range<usize> {
+        let place = |second: f64| {
+            // Not a half, on which the times of a CUE sheet may fall.
+            let sample = (second - block_seconds) * f64::from(block.rate_hz) + 0.45;
+            (sample as usize).min(block.samples.len())
+        };
+        place(self.from_seconds)..place(self.to_seconds)
+    }
+
+    /// Gives `sink` the span's part of what `decode` gives, and stops that at the span's end.
+    pub(crate) fn cut(
+        self,
+        decode: impl FnOnce(&mut Sink<'_>) -> Result<Decoded, AudioError>,
+        sink: &mut Sink<'_>,
+    ) -> Result<Decoded, QueryError> {
+        self.check()?;
+        let mut seconds = 0.0;
+        let decoded = decode(&mut |block @ Block { rate_hz, samples }| {
+            let inside = self.samples_of(block, seconds);
+            seconds += samples.len() as f64 / f64::from(rate_hz);
+            if !inside.is_empty() {
+                sink(Block { rate_hz, samples: &samples[inside.clone()] })?;
+            }
+            let done = inside.end < samples.len() || seconds > self.limit_seconds;
+            if done { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
+        })?;
+        if seconds.min(self.to_seconds) > self.limit_seconds {
+            return Err(QueryError::OverLimit { limit_seconds: self.limit_seconds });
+        }
+        if seconds <= self.from_seconds {
+            return Err(QueryError::EndsEarly { seconds });
+        }
+        Ok(decoded)
+    }
+
     pub(crate) fn check(self) -> Result<(), QueryError> {
         let Self { from_seconds, to_seconds, .. } = self;
         let ordered = 0.0 <= from_seconds && from_seconds < to_seconds;
@@ -67,27 +103,7 @@ impl<'a> Listening<'a> {
 
     /// Gives the span's samples to `sink`, and decodes no further than its end.
     pub fn decode(self, sink: &mut Sink<'_>) -> Result<Decoded, QueryError> {
-        self.span.check()?;
-        let mut seconds = 0.0;
-        let decoded = overhear_audio::decode_file(self.path, &mut |Block { rate_hz, samples }| {
-            let place = |second: f64| {
-                (((second - seconds) * f64::from(rate_hz)).round() as usize).min(samples.len())
-            };
-            let (from, to) = (place(self.span.from_seconds), place(self.span.to_seconds));
-            seconds += samples.len() as f64 / f64::from(rate_hz);
-            if from < to {
-                sink(Block { rate_hz, samples: &samples[from..to] })?;
-            }
-            let done = to < samples.len() || seconds > self.span.limit_seconds;
-            if done { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
-        })?;
-        if seconds.min(self.span.to_seconds) > self.span.limit_seconds {
-            return Err(QueryError::OverLimit { limit_seconds: self.span.limit_seconds });
-        }
-        if seconds <= self.span.from_seconds {
-            return Err(QueryError::EndsEarly { seconds });
-        }
-        Ok(decoded)
+        self.span.cut(|all| overhear_audio::decode_file(self.path, all), sink)
     }
 
     /// Runs the wanted analyses over the span, which must not be too short.
@@ -99,6 +115,12 @@ impl<'a> Listening<'a> {
         })?;
         long_enough(analyzer.finish())
     }
+}
+
+/// Whether a file holds audio or MIDI notes.
+pub fn is_music(path: &Path) -> bool {
+    let begun = overhear_audio::decode_file(path, &mut |_| ControlFlow::Break(()));
+    matches!(begun, Ok(_) | Err(AudioError::IsMidi | AudioError::NeedsFfmpeg { .. }))
 }
 
 pub(crate) fn long_enough(analysis: Analysis) -> Result<Analysis, QueryError> {

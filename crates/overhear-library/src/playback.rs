@@ -6,7 +6,7 @@ use overhear_analysis::dsp::Resampler;
 use overhear_audio::midi::Score;
 use overhear_audio::{Block, wav_data, wav_header};
 
-use crate::{Listening, MIDI_CODEC, QueryError, Track};
+use crate::{MIDI_CODEC, QueryError, Track};
 
 const SAMPLE_BYTES: u64 = 2;
 /// A WAV header counts bytes in 32 bits, and some players take that for a signed number.
@@ -63,7 +63,7 @@ impl Wav {
             score.play(self.rate_hz, first, &mut |block| out.play(block.samples));
         } else {
             let (mut resampler, mut samples) = (Resampler::new(self.rate_hz), Vec::new());
-            Listening::whole(&self.track.path).decode(&mut |Block { rate_hz, samples: own }| {
+            self.track.audio().decode(&mut |Block { rate_hz, samples: own }| {
                 samples.clear();
                 resampler.push(rate_hz, own, &mut samples);
                 out.play(&samples)

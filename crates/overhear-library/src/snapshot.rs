@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use crate::catalogue::Catalogue;
-use crate::store::{Column, Segment};
+use crate::store::{self, Column, RecordRef, Segment};
 use crate::{Error, Result};
 
 pub(crate) struct Snapshot {
@@ -32,6 +32,15 @@ impl Snapshot {
         }
     }
 
+    /// A library of one track, whose segment is written in an empty `folder`.
+    pub fn of_one(folder: &Path, record: RecordRef<'_>) -> Result<Self> {
+        let path = store::segment_path(folder, 0);
+        std::fs::create_dir(store::segments_folder(folder))
+            .and_then(|()| store::write_segment(&path, &[0], &[record]))
+            .map_err(Error::at(&path))?;
+        Ok(Self { generation: 0, segments: vec![Segment::open(folder, 0)?], dead: Vec::new() })
+    }
+
     pub fn is_dead(&self, entry: u64) -> bool {
         self.dead.binary_search(&entry).is_ok()
     }
@@ -55,6 +64,10 @@ impl<'a> Stored<'a> {
         self.segment.slots()[self.slot].entry
     }
 
+    pub fn ticks(self) -> u32 {
+        self.segment.slots()[self.slot].ticks
+    }
+
     /// For a first look at many tracks: damage can mislead, but not crash.
     pub fn unchecked(self, column: Column) -> &'a [u8] {
         self.segment.unchecked(column, self.slot)
@@ -67,6 +80,7 @@ impl<'a> Stored<'a> {
 }
 
 /// The tracks that one search may return.
+#[derive(Clone)]
 pub(crate) struct View<'a> {
     pub snapshot: &'a Snapshot,
     /// If not all tracks, then these entries, in rising order.
@@ -76,12 +90,18 @@ pub(crate) struct View<'a> {
 }
 
 impl<'a> View<'a> {
+    pub fn of_all(snapshot: &'a Snapshot) -> Self {
+        Self { snapshot, only: None, except: Vec::new() }
+    }
+
     pub fn allows(&self, segment: &Segment, slot: usize) -> bool {
-        segment.slots().get(slot).is_some_and(|slot| {
-            !self.snapshot.is_dead(slot.entry)
-                && !self.except.contains(&slot.entry)
-                && self.only.as_ref().is_none_or(|only| only.binary_search(&slot.entry).is_ok())
-        })
+        segment.slots().get(slot).is_some_and(|slot| self.allows_entry(slot.entry))
+    }
+
+    pub fn allows_entry(&self, entry: u64) -> bool {
+        !self.snapshot.is_dead(entry)
+            && !self.except.contains(&entry)
+            && self.only.as_ref().is_none_or(|only| only.binary_search(&entry).is_ok())
     }
 
     pub fn tracks(&self) -> impl Iterator<Item = Stored<'a>> {

@@ -5,6 +5,8 @@ use std::path::PathBuf;
 use overhear_audio::{Encoding, Tags};
 use serde::Serialize;
 
+use crate::{Listening, Span};
+
 /// An indexed piece of music.
 #[derive(Clone, Debug, Default, PartialEq, Serialize)]
 pub struct Track {
@@ -15,7 +17,11 @@ pub struct Track {
     /// Its file.
     #[serde(flatten, serialize_with = "crate::json::path")]
     pub path: PathBuf,
+    /// The second at which it starts in its file, if a CUE sheet divides that.
+    #[serde(serialize_with = "crate::json::optional_milliseconds")]
+    pub offset: Option<f64>,
     /// Its length in seconds.
+    #[serde(serialize_with = "crate::json::milliseconds")]
     pub duration: f64,
     /// Its tags.
     #[serde(flatten)]
@@ -46,8 +52,19 @@ impl Track {
     pub fn name(&self) -> String {
         match (&self.tags.artist, &self.tags.title) {
             (Some(artist), Some(title)) => format!("{artist} – {title}"),
-            (None, Some(title)) => title.clone(),
-            _ => self.path.file_stem().unwrap_or_default().to_string_lossy().into(),
+            _ => self.title(),
         }
+    }
+
+    /// Its title, or else the file's name.
+    pub fn title(&self) -> String {
+        let stem = || self.path.file_stem().unwrap_or_default().to_string_lossy().into();
+        self.tags.title.clone().unwrap_or_else(stem)
+    }
+
+    /// Its part of its file.
+    pub fn audio(&self) -> Listening<'_> {
+        let span = Span::new(self.offset, self.offset.map(|start| start + self.duration));
+        Listening { path: &self.path, span }
     }
 }

@@ -139,7 +139,7 @@ impl Run {
     fn note(&mut self, event: Event<'_>) {
         self.waiting = matches!(event, Event::Waiting);
         match event {
-            Event::Waiting => {}
+            Event::Waiting | Event::Finished(_) | Event::Unwatched { .. } => {}
             Event::Progress(progress) => {
                 self.seconds =
                     self.reading_since.get_or_insert_with(Instant::now).elapsed().as_secs_f64();

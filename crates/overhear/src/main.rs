@@ -2,6 +2,7 @@
 
 mod commands;
 mod context;
+mod destination;
 mod output;
 
 use std::io::ErrorKind;

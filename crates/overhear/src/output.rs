@@ -4,6 +4,7 @@ use std::fmt::Display;
 use std::io::{self, Write};
 
 use comfy_table::{CellAlignment, ContentArrangement, Table, presets};
+use indicatif::{ProgressBar, ProgressStyle};
 use serde::Serialize;
 
 /// Tags and file names may hold escape sequences, which must not reach a terminal.
@@ -50,6 +51,22 @@ pub fn table(headings: &[&str], rows: impl IntoIterator<Item = Vec<String>>) -> 
         }
     }
     writeln!(io::stdout(), "{}", table.trim_fmt())
+}
+
+/// On standard error, if that is a terminal.
+pub fn progress_bar() -> ProgressBar {
+    let style = ProgressStyle::with_template("{wide_bar} {msg}, {eta} left").expect("it is valid");
+    ProgressBar::no_length().with_style(style)
+}
+
+/// A ratio of tempi, as in "+2.5%".
+pub fn tempo_change(tempo: f64) -> String {
+    format!("{:+.1}%", (tempo * 1000.0).round() / 10.0 - 100.0)
+}
+
+/// Semitones, as in "-0.4". Adding 0 turns -0 into 0.
+pub fn pitch_change(semitones: f64) -> String {
+    format!("{:+.1}", (semitones * 10.0).round() / 10.0 + 0.0)
 }
 
 /// Seconds as m:ss or h:mm:ss.

@@ -12,7 +12,7 @@ use crate::paths::{self, IS_UNDER};
 use crate::{Result, Track, store};
 
 const TRACKS: &str = "SELECT tracks.id, path, duration, title, artist, album, genre, year, \
-    track_number, codec, lossless, sample_rate, channels, bytes, offline, reason, hash, entry \
+    track_number, codec, lossless, sample_rate, channels, bytes, offline, reason, hash, entry, offset \
     FROM files JOIN tracks ON file = files.id";
 const FILES: &str = "SELECT id, path, bytes, modified_ns, recipe, hash, reason, offline FROM files";
 
@@ -62,6 +62,8 @@ pub struct Status {
     /// The files and folders that a rescan visits.
     #[serde(serialize_with = "crate::json::paths")]
     pub roots: Vec<PathBuf>,
+    /// The stored patterns that keep files out, each after its folder.
+    pub excluded: Vec<(String, String)>,
 }
 
 /// What tells a changed file from an unchanged one without reading it.
@@ -210,6 +212,12 @@ impl Catalogue {
         self.rows("SELECT path FROM roots ORDER BY path", [], |row| path(row, 0))
     }
 
+    /// Each pattern, with the folder that it keeps files out of.
+    pub fn exclusions(&self) -> Result<Vec<(PathBuf, String)>> {
+        let read = |row: &Row| Ok((path(row, 0)?, row.get(1)?));
+        self.rows("SELECT path, pattern FROM exclusions ORDER BY path, rowid", [], read)
+    }
+
     pub fn refusals(&self) -> Result<Vec<Refusal>> {
         let read = |row: &Row| Ok(Refusal { path: path(row, 0)?, reason: row.get(1)? });
         self.rows("SELECT path, reason FROM files WHERE hash IS NULL ORDER BY path", [], read)
@@ -223,6 +231,9 @@ impl Catalogue {
 
     pub fn status(&self, folder: &Path) -> Result<Status> {
         let (segments, roots) = (self.manifest()?.segments, self.roots()?);
+        let exclusions = self.exclusions()?.into_iter();
+        let excluded =
+            exclusions.map(|(folder, text)| (folder.display().to_string(), text)).collect();
         let files = segments.iter().map(|id| store::segment_path(folder, *id));
         let sizes = files.chain([folder.join(FILE_NAME)]).filter_map(|file| file.metadata().ok());
         let bytes = sizes.map(|metadata| metadata.len()).sum();
@@ -239,6 +250,7 @@ impl Catalogue {
                 segments: segments.len(),
                 bytes,
                 roots,
+                excluded,
             })
         })?)
     }
@@ -276,6 +288,7 @@ fn track(row: &Row) -> rusqlite::Result<Track> {
         warning: row.get(15)?,
         hash: row.get(16)?,
         entry: number(row, 17)?,
+        offset: row.get(18)?,
     })
 }
 

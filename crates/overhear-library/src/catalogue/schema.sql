@@ -9,6 +9,9 @@ INSERT INTO state VALUES (0, 1, 1);
 -- What `index` without a path scans again.
 CREATE TABLE roots (path BLOB PRIMARY KEY) STRICT, WITHOUT ROWID;
 
+-- The patterns that keep files out of a folder.
+CREATE TABLE exclusions (path BLOB NOT NULL, pattern TEXT NOT NULL) STRICT;
+
 -- The folders that peers may search.
 CREATE TABLE shares (path BLOB PRIMARY KEY, downloads INTEGER NOT NULL) STRICT, WITHOUT ROWID;
 
@@ -17,7 +20,8 @@ CREATE TABLE files (
     path BLOB NOT NULL UNIQUE,
     bytes INTEGER NOT NULL,
     modified_ns INTEGER NOT NULL,
-    -- The versions of the analyses that were run. 0 asks for the file to be read again.
+    -- The versions of the analyses that were run, and a checksum of its CUE sheet.
+    -- 0 asks for the file to be read again.
     recipe INTEGER NOT NULL,
     -- BLAKE3 of the content; NULL for a refused file.
     hash BLOB,

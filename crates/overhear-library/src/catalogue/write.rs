@@ -11,6 +11,7 @@ use crate::paths::{self, IS_UNDER};
 
 pub(crate) struct NewTrack {
     pub entry: u64,
+    pub offset_seconds: Option<f64>,
     pub seconds: f64,
     pub tags: Tags,
     pub encoding: Encoding,
@@ -44,6 +45,11 @@ pub(crate) enum Change {
     /// Forgets the files and the roots at or under a path.
     ForgetUnder(PathBuf),
     AddRoot(PathBuf),
+    /// Replaces the patterns that keep files out of a folder.
+    Exclude {
+        folder: PathBuf,
+        patterns: Vec<String>,
+    },
     /// The analyses of this entry are lost, so its file must be read again.
     Reread {
         entry: u64,
@@ -99,12 +105,21 @@ fn apply(db: &Connection, change: &Change) -> Result<()> {
             run(db, "UPDATE files SET offline = 1 WHERE id = ?1", [file])
         }
         Change::Forget { file } => run(db, "DELETE FROM files WHERE id = ?1", [file]),
-        Change::ForgetUnder(path) => ["files", "roots", "shares"].iter().try_for_each(|table| {
-            run(db, &format!("DELETE FROM {table} WHERE {IS_UNDER}"), paths::bounds(path))
-        }),
+        Change::ForgetUnder(path) => {
+            ["files", "roots", "shares", "exclusions"].iter().try_for_each(|table| {
+                run(db, &format!("DELETE FROM {table} WHERE {IS_UNDER}"), paths::bounds(path))
+            })
+        }
         Change::AddRoot(path) => {
             run(db, &format!("DELETE FROM roots WHERE {IS_UNDER}"), paths::bounds(path))?;
             run(db, "INSERT INTO roots VALUES (?1)", [paths::to_bytes(path)])
+        }
+        Change::Exclude { folder, patterns } => {
+            let folder = paths::to_bytes(folder);
+            run(db, "DELETE FROM exclusions WHERE path = ?1", [folder])?;
+            let insert =
+                |pattern| run(db, "INSERT INTO exclusions VALUES (?1, ?2)", (folder, pattern));
+            patterns.iter().try_for_each(insert)
         }
         Change::Reread { entry } => run(
             db,
@@ -131,21 +146,22 @@ fn put(db: &Connection, file: &NewFile) -> Result<()> {
 
     run(db, "DELETE FROM tracks WHERE file = ?1 AND part >= ?2", (id, tracks.len() as i64))?;
     const FIELDS: &str = "entry, duration, title, artist, album, genre, year, track_number, \
-        codec, lossless, sample_rate, channels";
-    const VALUES: &str = "?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11, ?12, ?13, ?14";
+        codec, lossless, sample_rate, channels, offset";
+    const VALUES: &str = "?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11, ?12, ?13, ?14, ?15";
     let sql = format!(
         "INSERT INTO tracks (file, part, {FIELDS}) VALUES (?1, ?2, {VALUES}) \
          ON CONFLICT (file, part) DO UPDATE SET ({FIELDS}) = ({VALUES})"
     );
-    for (part, NewTrack { entry, seconds, tags, encoding }) in (0_i64..).zip(tracks) {
+    for (part, NewTrack { entry, offset_seconds, seconds, tags, encoding }) in (0_i64..).zip(tracks)
+    {
         let Tags { title, artist, album, genre, year, track_number } = tags;
         let Encoding { codec, lossless, sample_rate, channels } = encoding;
-        let (entry, duration) = (*entry as i64, crate::json::rounded(*seconds, 3));
+        let entry = *entry as i64;
         let values = params![
             id,
             part,
             entry,
-            duration,
+            seconds,
             title,
             artist,
             album,
@@ -155,7 +171,8 @@ fn put(db: &Connection, file: &NewFile) -> Result<()> {
             codec,
             lossless,
             sample_rate,
-            channels
+            channels,
+            offset_seconds
         ];
         run(db, &sql, values)?;
         run(db, "UPDATE state SET next_entry = max(next_entry, ?1 + 1)", [entry])?;

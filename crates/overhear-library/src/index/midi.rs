@@ -7,7 +7,7 @@ use overhear_analysis::melody::{Melody, Note};
 use overhear_audio::midi::{self, Score};
 use overhear_audio::{AudioError, Damage, Encoding, Tags};
 
-use super::read::AnalysedTrack;
+use super::analyse::{Analysed, AnalysedTrack};
 use crate::store::Record;
 
 /// The [`Encoding::codec`] of a MIDI file.
@@ -19,10 +19,11 @@ pub fn melody_of(score: &Score) -> Melody<'static> {
 }
 
 /// The file's one track, and how it is damaged.
-pub fn analyse(path: &Path) -> Result<(Vec<AnalysedTrack>, Option<String>), AudioError> {
+pub fn analyse(path: &Path) -> Result<Analysed, AudioError> {
     let score = Score::read(path)?;
     let (seconds, melody) = (score.seconds, melody_of(&score));
     let track = AnalysedTrack {
+        offset_seconds: None,
         seconds,
         tags: Tags { title: score.title, ..Tags::default() },
         encoding: Encoding { codec: MIDI_CODEC.into(), ..Encoding::default() },

@@ -1,11 +1,16 @@
 //! Brings the database up to date with files and folders.
 
+mod analyse;
+pub mod cue;
+mod exclude;
 mod midi;
 mod plan;
 mod pool;
 mod read;
 mod report;
+mod sheets;
 mod walk;
+mod watch;
 
 use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
@@ -13,14 +18,15 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 
+pub use exclude::IGNORE_FILE;
 pub use midi::{MIDI_CODEC, melody_of};
 use plan::{Job, Plan};
 use pool::Pool;
 use read::Outcome;
 pub use report::{Event, FileReport, FileStatus, Progress, Summary};
 
-use crate::catalogue::{Change, NewFile, NewTrack};
-use crate::store::{self, Record};
+use crate::catalogue::{Change, NewFile, NewTrack, Stamp};
+use crate::store::Record;
 use crate::writer::Writer;
 use crate::{Library, Result, paths};
 
@@ -38,8 +44,8 @@ pub struct IndexOptions {
     pub threads: NonZeroUsize,
     /// Forget missing files, instead of marking them offline.
     pub prune: bool,
-    /// Whether a later rescan should visit these paths too.
-    pub remember: bool,
+    /// Patterns of names or paths to keep out, which replace those stored for the folders.
+    pub exclude: Option<Vec<String>>,
     /// A file that gives no audio for this long is refused, and tried again by the next run.
     pub stall_limit: Duration,
     /// Set this to commit what is done and return early.
@@ -51,7 +57,7 @@ impl Default for IndexOptions {
         Self {
             threads: std::thread::available_parallelism().unwrap_or(NonZeroUsize::MIN),
             prune: false,
-            remember: true,
+            exclude: None,
             stall_limit: Duration::from_secs(120),
             stop: Arc::default(),
         }
@@ -68,40 +74,70 @@ impl Library {
         on_event: &mut dyn FnMut(Event<'_>),
     ) -> Result<Summary> {
         let mut writer = Writer::lock(&self.folder, || on_event(Event::Waiting))?;
-        let known = writer.catalogue.roots()?;
-        let mut roots: Vec<PathBuf> = paths.iter().map(|path| paths::resolve(path)).collect();
-        // Outer folders last, so that they replace the roots within them.
-        roots.sort_by(|a, b| b.cmp(a));
-        let is_new =
-            |root: &&PathBuf| root.exists() && !known.iter().any(|old| root.starts_with(old));
-        if options.remember {
-            writer.commit(
-                roots.iter().filter(is_new).cloned().map(Change::AddRoot).collect(),
-                vec![],
-            )?;
-        }
-        run(
-            &mut writer,
-            &self.folder,
-            if paths.is_empty() { known } else { roots },
-            options,
-            on_event,
-        )
+        let roots = remember(&mut writer, paths, options)?;
+        run(&mut writer, &self.folder, Pass::over(roots), options, on_event)
+    }
+}
+
+/// Stores the paths and their patterns for later scans, and returns what to scan now.
+fn remember(
+    writer: &mut Writer,
+    paths: &[PathBuf],
+    options: &IndexOptions,
+) -> Result<Vec<PathBuf>> {
+    let known = writer.catalogue.roots()?;
+    let mut roots: Vec<PathBuf> = paths.iter().map(|path| paths::resolve(path)).collect();
+    // Outer folders last, so that they replace the roots within them.
+    roots.sort_by(|a, b| b.cmp(a));
+    let is_new = |root: &&PathBuf| root.exists() && !known.iter().any(|old| root.starts_with(old));
+    let mut changes: Vec<_> = roots.iter().filter(is_new).cloned().map(Change::AddRoot).collect();
+    let roots = if paths.is_empty() { known } else { roots };
+    if let Some(patterns) = &options.exclude {
+        patterns.iter().try_for_each(|pattern| exclude::Rule::new(pattern).map(drop))?;
+        changes.extend(roots.iter().map(|folder| Change::Exclude {
+            folder: folder.clone(),
+            patterns: patterns.iter().map(|text| exclude::from_folder(folder, text)).collect(),
+        }));
+    }
+    writer.commit(changes, Vec::new())?;
+    Ok(roots)
+}
+
+/// What one run looks at.
+pub(crate) struct Pass<'a> {
+    roots: Vec<PathBuf>,
+    /// Whether a file is being written, and must be left for later.
+    is_busy: &'a dyn Fn(&Path, Stamp) -> bool,
+    /// Whether to keep quiet about the files that are as they were.
+    changes_only: bool,
+}
+
+impl Pass<'_> {
+    pub fn over(roots: Vec<PathBuf>) -> Self {
+        Self { roots, is_busy: &|_, _| false, changes_only: false }
     }
 }
 
 pub(crate) fn run(
     writer: &mut Writer,
     database: &Path,
-    mut roots: Vec<PathBuf>,
+    mut pass: Pass<'_>,
     options: &IndexOptions,
     on_event: &mut dyn FnMut(Event<'_>),
 ) -> Result<Summary> {
-    roots.sort();
-    roots.dedup_by(|inner, outer| inner.starts_with(outer));
-    let Plan { settled, changes, jobs, mut missing, gone } =
-        Plan::new(&writer.catalogue, &roots, database)?;
-    let mut batch = Batch { changes, reports: settled, ..Batch::default() };
+    pass.roots.sort();
+    pass.roots.dedup_by(|inner, outer| inner.starts_with(outer));
+    let Plan { mut settled, changes, jobs, postponed, excluded, mut missing, gone } =
+        Plan::new(&writer.catalogue, &pass, database)?;
+    if pass.changes_only {
+        settled.clear();
+        missing.retain(|_, file| !file.offline || options.prune);
+    }
+    settled.extend(excluded);
+    // A file that seems to be missing may only have moved, to where it has not been read yet.
+    let is_thorough = postponed.is_empty();
+    let summary = Summary { postponed, ..Summary::default() };
+    let mut batch = Batch { changes, reports: settled, summary, ..Batch::default() };
     batch.commit(writer, on_event)?;
 
     let mut pool = Pool::start(jobs, gone, options);
@@ -120,8 +156,7 @@ pub(crate) fn run(
             next_commit = started.elapsed() + COMMIT_INTERVAL.min(started.elapsed());
         }
     }
-    // After an early stop, a file that seems to be missing may only have moved.
-    for file in missing.into_values().filter(|_| pool.is_done()) {
+    for file in missing.into_values().filter(|_| is_thorough && pool.is_done()) {
         if file.hash.is_none() {
             batch.changes.push(Change::Forget { file: file.id });
         } else if options.prune {
@@ -149,12 +184,12 @@ struct Batch {
 
 impl Batch {
     fn add(&mut self, writer: &mut Writer, job: Job, outcome: Outcome) {
-        let Job { path, stamp, known } = job;
+        let Job { path, stamp, layout, known } = job;
         let indexed = known.filter(|known| known.hash.is_some()).map(|known| known.id);
         let mut file = NewFile {
             path: path.clone(),
             stamp,
-            recipe: store::recipe(),
+            recipe: layout.recipe(),
             hash: None,
             reason: None,
             tracks: vec![],
@@ -175,6 +210,7 @@ impl Batch {
                     self.records.push((entry, track.record));
                     file.tracks.push(NewTrack {
                         entry,
+                        offset_seconds: track.offset_seconds,
                         seconds,
                         tags: track.tags,
                         encoding: track.encoding,

@@ -6,16 +6,19 @@ use std::path::{Path, PathBuf};
 
 use overhear_audio::AudioError;
 
+use super::exclude::Exclusions;
+use super::sheets::{Layout, Sheets};
 use super::walk::{Found, walk};
-use super::{FileReport, FileStatus};
+use super::{FileReport, FileStatus, Pass};
+use crate::Result;
 use crate::catalogue::{Catalogue, Change, KnownFile, NewFile, Stamp};
-use crate::{Result, store};
 
 /// A file that has to be read.
 #[derive(Clone)]
 pub struct Job {
     pub path: PathBuf,
     pub stamp: Stamp,
+    pub layout: Layout,
     pub known: Option<KnownFile>,
 }
 
@@ -25,6 +28,10 @@ pub struct Plan {
     pub settled: Vec<FileReport>,
     pub changes: Vec<Change>,
     pub jobs: Vec<Job>,
+    /// The files that are being written.
+    pub postponed: Vec<PathBuf>,
+    /// The indexed files that are now excluded, and are forgotten.
+    pub excluded: Vec<FileReport>,
     /// The known files under the roots that were not found, by id.
     pub missing: BTreeMap<i64, KnownFile>,
     /// Indexed files, anywhere, that have left their path and may be one of the jobs: by size.
@@ -32,17 +39,32 @@ pub struct Plan {
 }
 
 impl Plan {
-    pub fn new(catalogue: &Catalogue, roots: &[PathBuf], database: &Path) -> Result<Self> {
+    pub fn new(catalogue: &Catalogue, pass: &Pass<'_>, database: &Path) -> Result<Self> {
         let mut known: HashMap<OsString, KnownFile> = HashMap::new();
-        for root in roots {
+        for root in &pass.roots {
             let files = catalogue.files_under(root)?.into_iter();
             known.extend(files.map(|mut file| (std::mem::take(&mut file.path).into(), file)));
         }
         let (mut plan, mut unreachable) = (Self::default(), Vec::new());
-        walk(roots, database, |Found { path, stamp }| match stamp {
-            Ok(stamp) => plan.add(known.remove(path.as_os_str()), path, stamp),
-            Err(cause) => unreachable.push((path, cause)),
-        });
+        let (mut exclusions, mut sheets) =
+            (Exclusions::new(catalogue.exclusions()?), Sheets::default());
+        let excluded =
+            walk(&pass.roots, database, &mut exclusions, |Found { path, stamp }| match stamp {
+                Ok(stamp) => {
+                    let (known, layout) = (known.remove(path.as_os_str()), sheets.layout_of(&path));
+                    plan.add(Job { path, stamp, layout, known }, pass);
+                }
+                Err(cause) => unreachable.push((path, cause)),
+            });
+        let is_excluded = |path: &OsString, _: &mut _| {
+            Path::new(path).ancestors().any(|up| excluded.contains(up))
+        };
+        for (path, file) in known.extract_if(is_excluded) {
+            plan.changes.push(Change::Forget { file: file.id });
+            let report =
+                FileReport::new(path.into(), FileStatus::Pruned, Some("is excluded".into()));
+            plan.excluded.extend(file.hash.map(|_| report));
+        }
         for (path, cause) in unreachable {
             // What was indexed there is reported as offline instead.
             let was_indexed = catalogue.files_under(&path)?.iter().any(|file| file.hash.is_some());
@@ -77,9 +99,13 @@ impl Plan {
         Ok(plan)
     }
 
-    fn add(&mut self, known: Option<KnownFile>, path: PathBuf, stamp: Stamp) {
-        match known {
-            Some(known) if known.stamp == stamp && known.recipe == store::recipe() => {
+    fn add(&mut self, job: Job, pass: &Pass<'_>) {
+        let is_current =
+            |known: &mut KnownFile| known.stamp == job.stamp && known.recipe == job.layout.recipe();
+        let mut known = job.known;
+        let (path, stamp) = (job.path, job.stamp);
+        match known.take_if(is_current) {
+            Some(known) => {
                 if known.offline {
                     self.changes.push(Change::Locate { file: known.id, path: path.clone(), stamp });
                 }
@@ -88,7 +114,8 @@ impl Plan {
                     None => FileReport::new(path, FileStatus::Refused, known.reason),
                 });
             }
-            known => self.jobs.push(Job { path, stamp, known }),
+            None if (pass.is_busy)(&path, stamp) => self.postponed.push(path),
+            None => self.jobs.push(Job { path, stamp, known, layout: job.layout }),
         }
     }
 }

@@ -7,24 +7,12 @@ use std::ops::ControlFlow;
 use std::path::Path;
 use std::sync::{Mutex, PoisonError};
 
-use overhear_analysis::{Analyzer, Wanted};
-use overhear_audio::{AudioError, Encoding, Tags};
+use overhear_audio::AudioError;
 
+use super::analyse::{AnalysedTrack, analyse};
 use super::plan::Job;
 use crate::QueryError;
 use crate::catalogue::{KnownFile, Stamp};
-use crate::listen::long_enough;
-use crate::store::{self, Record};
-
-/// Bounds the memory that one file's analyses take.
-const MAX_HOURS: f64 = 100.0;
-
-pub struct AnalysedTrack {
-    pub seconds: f64,
-    pub tags: Tags,
-    pub encoding: Encoding,
-    pub record: Record,
-}
 
 pub enum Outcome {
     /// Only its time of change differs.
@@ -71,7 +59,7 @@ fn recognise_or_analyse(
 ) -> Result<Outcome, QueryError> {
     let gone = || gone.lock().unwrap_or_else(PoisonError::into_inner);
     let hash = || hash_of(&job.path, heartbeat).map_err(AudioError::from);
-    let current = job.known.as_ref().filter(|known| known.recipe == store::recipe());
+    let current = job.known.as_ref().filter(|known| known.recipe == job.layout.recipe());
     // Hashing waits where it can, so that large files of other kinds are not read to their end.
     let may_be_known = current.is_some_and(|known| known.stamp.bytes == job.stamp.bytes)
         || gone().contains_key(&job.stamp.bytes);
@@ -90,34 +78,8 @@ fn recognise_or_analyse(
             }
         }
     }
-    let (tracks, warning) = analyse(&job.path, heartbeat)?;
+    let (tracks, warning) = analyse(&job.path, &job.layout, heartbeat)?;
     Ok(Outcome::Analysed { hash: early_hash.map_or_else(hash, Ok)?, warning, tracks })
-}
-
-/// The file's tracks, and how it is damaged.
-fn analyse(
-    path: &Path,
-    heartbeat: &Heartbeat<'_>,
-) -> Result<(Vec<AnalysedTrack>, Option<String>), QueryError> {
-    let (mut analyzer, mut seconds) = (Analyzer::new(Wanted::STORED), 0.0);
-    let decoded = overhear_audio::decode_file(path, &mut |block| {
-        analyzer.push(block.rate_hz, block.samples);
-        seconds += block.samples.len() as f64 / f64::from(block.rate_hz);
-        if seconds > MAX_HOURS * 3600.0 { ControlFlow::Break(()) } else { heartbeat() }
-    });
-    let decoded = match decoded {
-        Err(AudioError::IsMidi) => return Ok(super::midi::analyse(path)?),
-        decoded => decoded?,
-    };
-    let analysis = long_enough(analyzer.finish())?;
-    if !analysis.audible {
-        return Err(QueryError::Silent);
-    }
-    let cut = (seconds > MAX_HOURS * 3600.0)
-        .then(|| format!("is indexed only up to the limit of {MAX_HOURS} hours"));
-    let (tags, encoding, record) = (decoded.tags, decoded.encoding, Record::new(&analysis));
-    let track = AnalysedTrack { seconds, tags, encoding, record };
-    Ok((vec![track], cut.or(decoded.damage.map(|damage| damage.to_string()))))
 }
 
 fn hash_of(path: &Path, heartbeat: &Heartbeat<'_>) -> io::Result<[u8; 32]> {

@@ -1,7 +1,7 @@
 //! What indexing tells its caller.
 
 use std::collections::BTreeMap;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use serde::Serialize;
 
@@ -23,7 +23,7 @@ pub enum FileStatus {
     Refused,
     /// It is missing, and stays searchable.
     Offline,
-    /// It is missing, and has been forgotten.
+    /// It is missing or excluded, and has been forgotten.
     Pruned,
 }
 
@@ -67,6 +67,15 @@ pub enum Event<'a> {
     Progress(Progress),
     /// A file's result is committed.
     File(&'a FileReport),
+    /// While watching: the changes so far are indexed.
+    Finished(&'a Summary),
+    /// While watching: changes in a folder will be found only by the periodic rescan.
+    Unwatched {
+        /// The folder.
+        root: &'a Path,
+        /// What the system said.
+        cause: &'a str,
+    },
 }
 
 /// The totals of a run.
@@ -76,6 +85,9 @@ pub struct Summary {
     pub files: BTreeMap<FileStatus, usize>,
     /// The length of the music that was analysed.
     pub seconds: f64,
+    /// The files that were left for later, because they are being written.
+    #[serde(skip)]
+    pub(super) postponed: Vec<PathBuf>,
 }
 
 impl Summary {

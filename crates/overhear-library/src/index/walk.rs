@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 use overhear_audio::AudioError;
 use walkdir::{DirEntry, WalkDir};
 
+use super::exclude::{Exclusions, IGNORE_FILE};
 use crate::catalogue::Stamp;
 
 /// What is kept beside music and is never music. Everything else is judged by its content.
@@ -35,8 +36,15 @@ pub struct Found {
     pub stamp: Result<Stamp, AudioError>,
 }
 
-/// The roots must be resolved and must not lie within each other.
-pub fn walk(roots: &[PathBuf], database: &Path, mut visit: impl FnMut(Found)) {
+/// The roots must be resolved and must not lie within each other. It returns the files and folders
+/// that the exclusions kept out.
+pub fn walk(
+    roots: &[PathBuf],
+    database: &Path,
+    exclusions: &mut Exclusions,
+    mut visit: impl FnMut(Found),
+) -> HashSet<PathBuf> {
+    let mut excluded = HashSet::new();
     let root_set: HashSet<&Path> = roots.iter().map(PathBuf::as_path).collect();
     let mut linked = HashSet::new();
     // A link counts only if it leads somewhere that the walk would not reach otherwise.
@@ -47,10 +55,15 @@ pub fn walk(roots: &[PathBuf], database: &Path, mut visit: impl FnMut(Found)) {
         })
     };
     for root in roots {
+        if root.ancestors().any(|path| exclusions.covers(path)) {
+            excluded.insert(root.clone());
+            continue;
+        }
         let entries = WalkDir::new(root).follow_links(true).sort_by_file_name().into_iter();
         let wanted = entries.filter_entry(|entry| {
             entry.depth() == 0
                 || (!is_clutter(entry)
+                    && !(exclusions.covers(entry.path()) && excluded.insert(entry.path().into()))
                     && !(entry.file_type().is_dir() && entry.path() == database)
                     && (!entry.path_is_symlink() || is_new_place(entry.path())))
         });
@@ -81,6 +94,16 @@ pub fn walk(roots: &[PathBuf], database: &Path, mut visit: impl FnMut(Found)) {
             }
         }
     }
+    excluded
+}
+
+/// Whether a walk would stop short of this folder, which is named from its root.
+pub fn passes_over(folder: &Path) -> bool {
+    folder.iter().any(|name| is_system_name(&name.to_string_lossy()))
+}
+
+fn is_system_name(name: &str) -> bool {
+    name.starts_with("._") || name.starts_with(".Trash") || SYSTEM_NAMES.contains(&name)
 }
 
 fn is_clutter(entry: &DirEntry) -> bool {
@@ -88,8 +111,7 @@ fn is_clutter(entry: &DirEntry) -> bool {
     let is_companion = |(_, extension): (&str, &str)| {
         COMPANION_EXTENSIONS.iter().any(|known| known.eq_ignore_ascii_case(extension))
     };
-    name.starts_with("._")
-        || name.starts_with(".Trash")
-        || SYSTEM_NAMES.contains(&&*name)
+    is_system_name(&name)
+        || name == IGNORE_FILE
         || (entry.file_type().is_file() && name.rsplit_once('.').is_some_and(is_companion))
 }

@@ -116,6 +116,10 @@ pub struct Details {
     pub transpose: Option<i32>,
     /// The warping distance, as an RMS difference a sample.
     pub distance: Option<f64>,
+    /// The second in a scanned recording at which the track starts to play.
+    pub query_start: Option<f64>,
+    /// The second at which it stops.
+    pub query_end: Option<f64>,
 }
 
 /// An answer to a query.
@@ -132,6 +136,12 @@ pub struct Match {
 }
 
 impl Match {
+    /// Orders the plays of a recording by time.
+    pub fn in_order_of_play(&self, other: &Self) -> std::cmp::Ordering {
+        let start = |play: &Self| play.details.query_start.unwrap_or_default();
+        start(self).total_cmp(&start(other))
+    }
+
     /// Whether it is listed only for want of anything better.
     pub fn is_guess(&self) -> bool {
         self.details.guess == Some(true)

@@ -32,6 +32,10 @@ impl<'a> StoredPeaks<'a> {
         parts.map(|(page_ends, words)| Self { page_ends, words }).unwrap_or_default()
     }
 
+    pub fn len(self) -> usize {
+        self.words.len()
+    }
+
     pub fn all(self) -> impl Iterator<Item = Peak> + 'a {
         self.during(0..u32::MAX)
     }

@@ -2,11 +2,11 @@
 
 use std::io;
 use std::path::PathBuf;
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use anyhow::{Result, bail};
-use indicatif::{ProgressBar, ProgressStyle};
-use overhear_library::{Event, FileReport, FileStatus, IndexOptions, Summary};
+use indicatif::ProgressBar;
+use overhear_library::{Event, FileReport, FileStatus, IndexOptions, Library, Scope, Summary};
 
 use crate::Outcome;
 use crate::context::Context;
@@ -20,6 +20,18 @@ pub struct Index {
     /// Forget the files that are missing, instead of marking them offline
     #[arg(long)]
     prune: bool,
+    /// Keep out these names or paths, now and in later scans; replaces the folders' earlier patterns
+    #[arg(long, value_name = "PATTERN")]
+    exclude: Vec<String>,
+    /// Drop the folders' stored patterns
+    #[arg(long, conflicts_with = "exclude")]
+    no_exclude: bool,
+    /// Keep running, and index whatever changes in the known folders
+    #[arg(long, conflicts_with = "prune")]
+    watch: bool,
+    /// Give up on a file that gives no audio for this long
+    #[arg(long, value_name = "SECONDS", default_value_t = IndexOptions::default().stall_limit.as_secs())]
+    patience: u64,
 }
 
 impl Index {
@@ -28,25 +40,47 @@ impl Index {
         if self.paths.is_empty() && library.status()?.roots.is_empty() {
             bail!("no folder is known yet: name one, as in `overhear index ~/Music`");
         }
-        let options = IndexOptions { prune: self.prune, ..context.index_options() };
+        let options = IndexOptions {
+            prune: self.prune,
+            exclude: Some(self.exclude).filter(|patterns| self.no_exclude || !patterns.is_empty()),
+            stall_limit: Duration::from_secs(self.patience.max(1)),
+            ..context.index_options()
+        };
         let mut reporter = Reporter::new(context.json);
+        if self.watch {
+            output::note("watching for changes; Ctrl-C ends that");
+            library.watch(&self.paths, &options, &mut |event| reporter.show(event))?;
+            return Ok(Outcome::Done);
+        }
         let summary = library.index(&self.paths, &options, &mut |event| reporter.show(event))?;
         reporter.finish()?;
         if summary.files.is_empty() {
-            bail!("no music files were found there");
+            bail!("no music files were found there that are not excluded");
         }
-        output::note(describe(&summary, started));
+        output::note(format!("{} in {:.1} s", describe(&summary), started.elapsed().as_secs_f64()));
         Ok(if summary.any_usable() { Outcome::Done } else { Outcome::Failed })
     }
 }
 
-fn describe(summary: &Summary, started: Instant) -> String {
+/// What `--in` searches, once it has indexed what is new there.
+pub fn scope_of(folders: &[PathBuf], context: &Context, library: &Library) -> Result<Scope> {
+    let Some(first) = folders.first() else { return Ok(Scope::Everything) };
+    let mut reporter = Reporter::new(false);
+    let summary =
+        library.index(folders, &context.index_options(), &mut |event| reporter.show(event))?;
+    reporter.finish()?;
+    if !summary.any_usable() && !summary.files.contains_key(&FileStatus::Offline) {
+        bail!("there is no music to search in {}", first.display());
+    }
+    Ok(Scope::Under(folders.into()))
+}
+
+fn describe(summary: &Summary) -> String {
     let counts =
         summary.files.iter().map(|(status, count)| format!("{count} {status:?}").to_lowercase());
     let mut text = counts.collect::<Vec<_>>().join(", ");
     if summary.seconds > 0.0 {
-        let (music, time) = (output::clock(summary.seconds), started.elapsed().as_secs_f64());
-        text += &format!(": {music} of music in {time:.1} s");
+        text += &format!(": {} of music", output::clock(summary.seconds));
     }
     text
 }
@@ -62,14 +96,7 @@ pub struct Reporter {
 
 impl Reporter {
     pub fn new(json: bool) -> Self {
-        let style =
-            ProgressStyle::with_template("{wide_bar} {msg}, {eta} left").expect("it is valid");
-        Self {
-            json,
-            bar: ProgressBar::no_length().with_style(style),
-            lines: Vec::new(),
-            printed: Ok(()),
-        }
+        Self { json, bar: output::progress_bar(), lines: Vec::new(), printed: Ok(()) }
     }
 
     pub fn show(&mut self, event: Event<'_>) {
@@ -95,6 +122,17 @@ impl Reporter {
                 self.bar.suspend(|| output::note(format!("{label}: {} {reason}", path.display())));
             }
             Event::File(_) => {}
+            Event::Finished(summary) => {
+                self.flush();
+                std::mem::replace(&mut self.bar, output::progress_bar()).finish_and_clear();
+                if !summary.files.is_empty() {
+                    output::note(describe(summary));
+                }
+            }
+            Event::Unwatched { root, cause } => output::note(format!(
+                "warning: cannot watch {} ({cause}), so it is scanned every ten minutes",
+                root.display()
+            )),
         }
     }
 

@@ -56,7 +56,8 @@ impl List {
 pub fn location(track: &Track) -> String {
     let here = std::env::current_dir().ok().filter(|here| here.parent().is_some());
     let path = here.and_then(|here| track.path.strip_prefix(here).ok()).unwrap_or(&track.path);
-    format!("{}{}", path.display(), if track.offline { " (offline)" } else { "" })
+    let part = track.offset.map(|start| format!(" from {}", clock(start))).unwrap_or_default();
+    format!("{}{part}{}", path.display(), if track.offline { " (offline)" } else { "" })
 }
 
 #[derive(clap::Args)]
@@ -137,9 +138,15 @@ pub fn status(context: &Context) -> Result<Outcome> {
         ("refused", status.refused.to_string()),
     ];
     let roots = status.roots.iter().map(|root| ("scans", root.display().to_string()));
+    let excluded = status.excluded.iter();
+    let excluded = excluded.map(|(folder, pattern)| ("excludes", format!("{pattern} in {folder}")));
     output::table(
         &[],
-        fields.into_iter().chain(roots).map(|(name, value)| vec![name.into(), value]),
+        fields
+            .into_iter()
+            .chain(roots)
+            .chain(excluded)
+            .map(|(name, value)| vec![name.into(), value]),
     )?;
     Ok(Outcome::Done)
 }

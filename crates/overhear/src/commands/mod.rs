@@ -1,12 +1,18 @@
 //! The verbs, each in a module that holds its options and prints its results.
 
+mod clip;
 mod clusters;
+mod compare;
+mod dupes;
 mod experiment;
 mod features;
 mod index;
 mod inspect;
 mod maintain;
+mod microphone;
 mod phrase;
+mod playlist;
+mod scan;
 mod search;
 mod serve;
 mod table;
@@ -26,7 +32,7 @@ pub enum Command {
     #[command(
         after_help = "Example:\n  overhear find clip.m4a\n  overhear find set.mp3 --from 12:30 --to 12:40"
     )]
-    Find(search::Search),
+    Find(clip::Clip),
     /// What sounds like this track
     #[command(
         after_help = "Example:\n  overhear similar ~/Music/song.flac --limit 20\n  overhear similar 694 --table features.csv"
@@ -37,7 +43,7 @@ pub enum Command {
     Serve(serve::Serve),
     /// Which tune is this, hummed, sung or whistled
     #[command(after_help = "Example:\n  overhear hum memo.m4a")]
-    Hum(search::Search),
+    Hum(clip::Clip),
     /// Other performances of this piece, in any key, tempo or instrumentation
     #[command(after_help = "Example:\n  overhear versions ~/Music/prelude.flac")]
     Versions(search::Search),
@@ -49,6 +55,22 @@ pub enum Command {
     /// Group the library by sound
     #[command(after_help = "Example:\n  overhear clusters --count 20")]
     Clusters(clusters::Clusters),
+    /// Every known track that plays in a DJ set, a broadcast or a tape
+    #[command(
+        after_help = "Example:\n  overhear scan set.mp3 --output set.cue\n  ffmpeg -i $STREAM -f wav - | overhear scan -"
+    )]
+    Scan(scan::Scan),
+    /// The stretches that two files share; needs no database
+    #[command(after_help = "Example:\n  overhear compare radio-edit.mp3 album.flac")]
+    Compare(compare::Compare),
+    /// The same recording, stored more than once; nothing is deleted
+    #[command(after_help = "Example:\n  overhear dupes --partial")]
+    Dupes(dupes::Dupes),
+    /// Tracks that sound like some seeds, or lead from one to another, as M3U8
+    #[command(
+        after_help = "Example:\n  overhear playlist calm.flac --to loud.flac --length 1:00:00 --output run.m3u8"
+    )]
+    Playlist(playlist::Playlist),
     /// List the indexed tracks
     #[command(after_help = "Example:\n  overhear list ~/Music/Jazz --text 'miles blue'")]
     List(inspect::List),
@@ -86,6 +108,10 @@ impl Command {
             Self::Versions(search) => search.run(context, &Question::Versions),
             Self::Phrase(phrase) => phrase.run(context),
             Self::Clusters(clusters) => clusters.run(context),
+            Self::Scan(scan) => scan.run(context),
+            Self::Compare(compare) => compare.run(context),
+            Self::Dupes(dupes) => dupes.run(context),
+            Self::Playlist(playlist) => playlist.run(context),
             Self::List(list) => list.run(context),
             Self::Show(show) => show.run(context),
             Self::Status => inspect::status(context),

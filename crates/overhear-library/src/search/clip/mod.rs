@@ -4,7 +4,10 @@
 //! the peaks stored there. A long clip is cut into windows, and a match in one is followed through
 //! the others.
 
+pub(crate) mod copies;
+mod follower;
 mod packed;
+mod strand;
 pub(crate) mod triplets;
 mod vote;
 mod window;
@@ -12,11 +15,13 @@ mod window;
 use std::collections::BTreeMap;
 use std::ops::Range;
 
+pub(crate) use follower::{Expect, Follower};
 use overhear_analysis::peaks::{Peak, STORED_RANKS, TICKS_PER_SECOND};
 use serde::{Deserialize, Serialize};
+pub(crate) use strand::Passage;
 use triplets::Density;
 use vote::Stage;
-use window::{Alignment, Fit, Window};
+use window::{AGREEING_EVIDENCE, Fit, Window};
 
 use super::{Details, Hit};
 use crate::Result;
@@ -176,16 +181,13 @@ pub(super) fn search(view: &View<'_>, clip: &Clip) -> Result<Vec<Hit>> {
 
 /// Adds the evidence of the windows on both sides, and fits one line through all that agree.
 fn follow(windows: &[Window<'_>], found_in: usize, Placing { track, fit }: Placing<'_>) -> Fit {
-    /// Less than this in a window is chance, and a window where the track is not heard says nothing.
-    const AGREEING_EVIDENCE: f32 = 6.0;
     let centred = fit.alignment.through(windows[found_in].middle_tick());
     let mut evidence = fit.evidence;
     let mut outermost = |numbers: &mut dyn Iterator<Item = usize>, edge: fn(&Range<u32>) -> u32| {
         let mut last = centred;
         for window in numbers.map(|number| &windows[number]) {
             let next = window.fit(peaks_of(track), last.through(edge(&window.ticks).into()));
-            if next.evidence > AGREEING_EVIDENCE && (next.alignment.tempo - last.tempo).abs() < 0.02
-            {
+            if next.continues(last) {
                 evidence += next.evidence - AGREEING_EVIDENCE;
                 last = next.alignment.through(window.middle_tick());
             }
@@ -194,20 +196,28 @@ fn follow(windows: &[Window<'_>], found_in: usize, Placing { track, fit }: Placi
     };
     let first = outermost(&mut (0..found_in).rev(), |ticks| ticks.end);
     let last = outermost(&mut (found_in + 1..windows.len()), |ticks| ticks.start);
-    let baseline = last.query_tick - first.query_tick;
-    let tempo =
-        if baseline > 0.0 { (last.track_tick - first.track_tick) / baseline } else { first.tempo };
-    Fit { alignment: Alignment { tempo, ..first }, evidence }
+    Fit { alignment: first.aimed_at(last), evidence }
 }
 
 fn hit(Placing { track, fit }: Placing<'_>) -> Result<Hit> {
     track.checked(Column::Peaks)?;
-    let (alignment, evidence) = (fit.alignment, f64::from(fit.evidence));
-    let details = Details {
-        start: Some(rounded(alignment.track_tick_at(0.0) / f64::from(TICKS_PER_SECOND), 2)),
-        tempo: Some(rounded(alignment.tempo, 3)),
-        pitch: Some(rounded(f64::from(alignment.cents) / 100.0, 2)),
-        ..Details::default()
-    };
-    Ok(Hit { entry: track.entry(), score: evidence / (evidence + EVEN_EVIDENCE), details })
+    Ok(fit.hit(track.entry()))
+}
+
+impl Fit {
+    fn hit(self, entry: u64) -> Hit {
+        let (alignment, evidence) = (self.alignment, f64::from(self.evidence));
+        let details = Details {
+            start: Some(seconds_of(alignment.track_tick_at(0.0))),
+            tempo: Some(rounded(alignment.tempo, 3)),
+            pitch: Some(rounded(f64::from(alignment.cents) / 100.0, 2)),
+            ..Details::default()
+        };
+        Hit { entry, score: evidence / (evidence + EVEN_EVIDENCE), details }
+    }
+}
+
+/// To the precision that a place is known with.
+pub(crate) fn seconds_of(ticks: f64) -> f64 {
+    rounded(ticks / f64::from(TICKS_PER_SECOND), 2)
 }

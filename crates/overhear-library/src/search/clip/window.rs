@@ -17,6 +17,8 @@ const ROUGH_TICKS: f32 = 7.0;
 const ROUGH_CENTS: f32 = 6.0;
 /// The typical error of a true peak once the alignment is fitted.
 const FINE_TICKS: f32 = 3.0;
+/// Less than this in a window is chance, and a window where the track is not heard says nothing.
+pub const AGREEING_EVIDENCE: f32 = 6.0;
 /// Peaks this close in time may belong to one note.
 const NOTE_TICKS: u32 = 12;
 
@@ -53,6 +55,13 @@ impl Alignment {
         self.query_tick + (track_tick - self.track_tick) / self.tempo
     }
 
+    /// Through the same moment, at the tempo that leads to `other`'s.
+    pub fn aimed_at(self, other: Self) -> Self {
+        let baseline = other.query_tick - self.query_tick;
+        let tempo = (other.track_tick - self.track_tick) / baseline;
+        if baseline.abs() < 1.0 { self } else { Self { tempo, ..self } }
+    }
+
     /// The same line, through another moment.
     pub fn through(&self, query_tick: f64) -> Self {
         Self { query_tick, track_tick: self.track_tick_at(query_tick), ..*self }
@@ -64,6 +73,23 @@ pub struct Fit {
     pub alignment: Alignment,
     /// The log of how much likelier the window is if the track plays in it than if it does not.
     pub evidence: f32,
+}
+
+impl Fit {
+    /// Whether the track goes on in this window as it was `expected` to.
+    pub fn continues(&self, expected: Alignment) -> bool {
+        self.evidence > AGREEING_EVIDENCE && (self.alignment.tempo - expected.tempo).abs() < 0.02
+    }
+}
+
+/// What one stored peak says, for or against a track.
+#[derive(Clone, Copy, Debug)]
+pub struct Sign {
+    /// Where the query should have it.
+    pub tick: f64,
+    pub evidence: f32,
+    /// The tick and pitch of the query's peak that is likeliest to be it.
+    pub heard: (u32, u16),
 }
 
 struct Heard {
@@ -130,17 +156,12 @@ impl<'a> Window<'a> {
     pub fn fit(&self, track: StoredPeaks<'_>, guess: Alignment) -> Fit {
         let alignment = self.align(track, guess);
         let mut evidence = 0.0;
-        self.weigh(track, alignment, |_, weight| evidence += weight);
+        self.weigh(track, alignment, |sign| evidence += sign.evidence);
         Fit { alignment, evidence }
     }
 
-    /// Gives the query's tick and the evidence, for or against, of each stored peak in the window.
-    pub fn weigh(
-        &self,
-        track: StoredPeaks<'_>,
-        alignment: Alignment,
-        mut visit: impl FnMut(f64, f32),
-    ) {
+    /// Gives the sign of each stored peak in the window.
+    pub fn weigh(&self, track: StoredPeaks<'_>, alignment: Alignment, mut visit: impl FnMut(Sign)) {
         let track_tick = |tick: u32| alignment.track_tick_at(tick.into()).ceil() as u32;
         let (mut note_tick, mut agreeing) = (0, 0.0);
         for stored in track.during(track_tick(self.ticks.start)..track_tick(self.ticks.end)) {
@@ -148,13 +169,16 @@ impl<'a> Window<'a> {
             let tick = (query_tick - f64::from(self.ticks.start)) as f32;
             let cents = f32::from(stored.cents) + alignment.cents;
             let spread = 0.4 * tolerance_cents(cents as i32);
-            let mut likeliest = 0.0_f32;
+            let (mut likeliest, mut peak) = (0.0, (0.0, 0.0));
             for heard in &self.by_pitch[near(&self.bucket_starts, cents, 4.0 * spread)] {
                 let (late, sharp) =
                     ((heard.tick - tick) / FINE_TICKS, (heard.cents - cents) / spread);
                 // A two-dimensional t distribution: errors are mostly small, but not always.
                 let tail = 1.0 / (1.0 + (late * late + sharp * sharp) / 4.0);
-                likeliest = likeliest.max(heard.surprise * tail * tail * tail);
+                let likelihood = heard.surprise * tail * tail * tail;
+                if likelihood > likeliest {
+                    (likeliest, peak) = (likelihood, (heard.tick, heard.cents));
+                }
             }
             let density = likeliest / (std::f32::consts::TAU * FINE_TICKS * spread);
             let survives = 0.55 - 0.035 * f32::from(stored.rank);
@@ -163,7 +187,11 @@ impl<'a> Window<'a> {
             if stored.tick > note_tick + NOTE_TICKS {
                 (note_tick, agreeing) = (stored.tick, 0.0);
             }
-            visit(query_tick, evidence.min(evidence / (1.0 + agreeing)));
+            visit(Sign {
+                tick: query_tick,
+                evidence: evidence.min(evidence / (1.0 + agreeing)),
+                heard: (self.ticks.start + peak.0 as u32, peak.1 as u16),
+            });
             agreeing += if evidence > 0.0 { 0.7 } else { 0.0 };
         }
     }

@@ -70,7 +70,7 @@ pub(super) fn hear(audio: Listening<'_>, options: PhraseOptions) -> Result<Phras
     audio.span.check()?;
     let from = sample_at(audio.span.from_seconds);
     let to = sample_at(audio.span.to_seconds).min(from.saturating_add(MAX_LEN + 1));
-    let (samples, read) = read_waveform(audio.path, from..to)?;
+    let (samples, read) = read_waveform(Listening::whole(audio.path), from..to)?;
     let seconds = seconds_at(samples.len());
     if read <= from {
         Err(QueryError::EndsEarly { seconds: seconds_at(read) })

@@ -53,12 +53,14 @@ impl Survivor {
         if let Some(waveform) = kept.get(self.track.entry, blocks) {
             return Ok(waveform);
         }
-        match read_waveform(&self.track.path, 0..blocks * STORED_BLOCK) {
+        match read_waveform(self.track.audio(), 0..blocks * STORED_BLOCK) {
             Ok((waveform, _)) if has_outline(&waveform, &outline[..blocks]) => {
                 Ok(kept.offer(self.track.entry, waveform))
             }
             Ok(_) => Err("has changed since it was indexed".into()),
-            Err(overhear_audio::AudioError::Missing) => Err("is offline".into()),
+            Err(crate::QueryError::Audio(overhear_audio::AudioError::Missing)) => {
+                Err("is offline".into())
+            }
             Err(error) => Err(error.to_string()),
         }
     }

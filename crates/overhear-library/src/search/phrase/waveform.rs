@@ -2,14 +2,14 @@
 
 use std::collections::HashMap;
 use std::ops::{ControlFlow, Range};
-use std::path::Path;
 use std::sync::{Arc, Mutex, PoisonError};
 
 use overhear_analysis::WAVEFORM_RATE_HZ;
 use overhear_analysis::dsp::Resampler;
 use overhear_analysis::waveform::{OUTLINE_BLOCK_SAMPLES, quantise};
-use overhear_audio::AudioError;
 use overhear_warp::range::STORED_BLOCK;
+
+use crate::{Listening, QueryError};
 
 const _: () = assert!(OUTLINE_BLOCK_SAMPLES == STORED_BLOCK);
 
@@ -23,9 +23,12 @@ pub fn seconds_at(sample: usize) -> f64 {
     sample as f64 / f64::from(WAVEFORM_RATE_HZ)
 }
 
-/// The `wanted` samples of a file's waveform, or as many as it has, and how many were read in all.
+/// The `wanted` samples of the audio's waveform, or as many as it has, and how many were read in all.
 /// The cut is made after resampling, so a part has the very samples of the whole.
-pub fn read_waveform(path: &Path, wanted: Range<usize>) -> Result<(Vec<u8>, usize), AudioError> {
+pub fn read_waveform(
+    audio: Listening<'_>,
+    wanted: Range<usize>,
+) -> Result<(Vec<u8>, usize), QueryError> {
     let (mut resampler, mut resampled) = (Resampler::new(WAVEFORM_RATE_HZ), Vec::new());
     let (mut waveform, mut read) = (Vec::new(), 0_usize);
     let mut keep = |resampled: &mut Vec<f32>| {
@@ -35,7 +38,7 @@ pub fn read_waveform(path: &Path, wanted: Range<usize>) -> Result<(Vec<u8>, usiz
         resampled.clear();
         if read < wanted.end { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
     };
-    overhear_audio::decode_file(path, &mut |block| {
+    audio.decode(&mut |block| {
         resampler.push(block.rate_hz, block.samples, &mut resampled);
         keep(&mut resampled)
     })?;

@@ -1,20 +1,18 @@
 //! What all the searches share: their options, and running many queries in order.
 
-mod print;
+pub mod print;
 
 use std::io;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Result, bail};
+use anyhow::Result;
 use overhear_library::{
-    Error, Findings, IndexOptions, Library, Listening, Match, Question, Scope, SearchOptions, Span,
-    Unverified,
+    Error, Findings, Library, Listening, Match, Question, SearchOptions, Span, Unverified,
 };
 use rayon::prelude::*;
 use serde::Serialize;
 use tempfile::NamedTempFile;
 
-use super::index::Reporter;
 use crate::Outcome;
 use crate::context::Context;
 use crate::output;
@@ -39,16 +37,19 @@ pub struct Search {
     /// Index what is new in this folder, and search only there
     #[arg(long = "in", value_name = "FOLDER")]
     folders: Vec<PathBuf>,
+    /// What stands for standard input.
+    #[arg(skip)]
+    pub recording: Option<NamedTempFile>,
 }
 
 /// One query's line of output.
 #[derive(Default, Serialize)]
-struct Answer {
-    query: String,
-    matches: Vec<Match>,
+pub struct Answer {
+    pub query: String,
+    pub matches: Vec<Match>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
-    unverified: Vec<Unverified>,
-    error: Option<String>,
+    pub unverified: Vec<Unverified>,
+    pub error: Option<String>,
 }
 
 /// Parses 90, 1:30 or 1:01:30.5.
@@ -63,11 +64,7 @@ pub fn seconds(text: &str) -> Result<f64, &'static str> {
 impl Search {
     pub fn run(self, context: &Context, question: &Question) -> Result<Outcome> {
         let library = context.library()?;
-        let options = SearchOptions {
-            limit: self.limit.map_or(question.default_limit(), usize::from),
-            scope: self.index_folders(context, &library)?,
-            leave_out: None,
-        };
+        let options = self.options(context, &library, question.default_limit())?;
         let answer = |name: &PathBuf| self.answer(&library, question, name, &options);
         let (mut matched, mut failed) = (false, false);
         let mut print = |answer: Result<Answer>| -> Result<()> {
@@ -98,20 +95,22 @@ impl Search {
         })
     }
 
-    fn index_folders(&self, context: &Context, library: &Library) -> Result<Scope> {
-        if self.folders.is_empty() {
-            return Ok(Scope::Everything);
-        }
-        let mut reporter = Reporter::new(false);
-        let options: IndexOptions = context.index_options();
-        let summary = library.index(&self.folders, &options, &mut |event| reporter.show(event))?;
-        reporter.finish()?;
-        if !summary.any_usable()
-            && !summary.files.contains_key(&overhear_library::FileStatus::Offline)
-        {
-            bail!("there is no music to search in {}", self.folders[0].display());
-        }
-        Ok(Scope::Under(self.folders.clone()))
+    /// Indexes what `--in` names first.
+    pub fn options(
+        &self,
+        context: &Context,
+        library: &Library,
+        usual_limit: usize,
+    ) -> Result<SearchOptions> {
+        Ok(SearchOptions {
+            limit: self.limit.map_or(usual_limit, usize::from),
+            scope: super::index::scope_of(&self.folders, context, library)?,
+            leave_out: None,
+        })
+    }
+
+    pub fn span(&self) -> Span {
+        Span::new(self.from, self.to)
     }
 
     /// A fault of the query is part of its answer. A fault of the database ends the run.
@@ -122,10 +121,11 @@ impl Search {
         name: &Path,
         options: &SearchOptions,
     ) -> Result<Answer> {
-        let piped = (name == Path::new("-")).then(save_standard_input).transpose()?;
-        let path = piped.as_ref().map_or(name, NamedTempFile::path);
+        let is_piped = name == Path::new("-") && self.recording.is_none();
+        let piped = is_piped.then(save_standard_input).transpose()?;
+        let path = piped.as_ref().or(self.recording.as_ref()).map_or(name, NamedTempFile::path);
         let leave_out = question.leaves_out_query().then(|| path.into());
-        let audio = Listening { path, span: Span::new(self.from, self.to) };
+        let audio = Listening { path, span: self.span() };
         let options = SearchOptions { leave_out, ..options.clone() };
         let query = name.to_string_lossy().into_owned();
         match library.query(question, audio).and_then(|query| library.findings(&query, &options)) {

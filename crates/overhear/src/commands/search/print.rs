@@ -11,20 +11,23 @@ use crate::output::{self, clock};
 type Column = (&'static str, fn(&Match) -> Option<String>);
 
 const COLUMNS: &[Column] = &[
+    (">from", |m| m.details.query_start.map(clock)),
+    (">to", |m| m.details.query_end.map(clock)),
     (">score", |m| Some(format!("{:.2}", m.score))),
     (">at", |m| m.details.start.map(clock)),
-    (">tempo", |m| {
-        m.details.tempo.map(|tempo| format!("{:+.1}%", (tempo * 1000.0).round() / 10.0 - 100.0))
-    }),
-    (">pitch", |m| {
-        m.details.pitch.map(|semitones| format!("{:+.1}", (semitones * 10.0).round() / 10.0 + 0.0))
-    }),
+    (">tempo", |m| m.details.tempo.map(output::tempo_change)),
+    (">pitch", |m| m.details.pitch.map(output::pitch_change)),
     ("", |m| m.is_guess().then(|| "guess".into())),
     (">key", |m| m.details.transpose.map(|semitones| format!("{semitones:+}"))),
     (">distance", |m| m.details.distance.map(|distance| format!("{distance:.3}"))),
     ("track", |m| Some(m.track.name())),
     ("file", |m| Some(location(&m.track))),
 ];
+
+/// One match, on a line without headings.
+pub fn alone(found: &Match) -> io::Result<()> {
+    output::line(Vec::from_iter(COLUMNS.iter().filter_map(|(_, cell)| cell(found))).join("  "))
+}
 
 pub fn answer(answer: &Answer, json: bool, one_of_several: bool) -> io::Result<()> {
     if json {

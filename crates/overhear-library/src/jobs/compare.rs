@@ -1,0 +1,82 @@
+//! The stretches that two files share. One of them becomes a library of one track for the other.
+
+use std::path::Path;
+
+use overhear_analysis::peaks::STORED_RANKS;
+use overhear_analysis::{Analysis, Wanted};
+use serde::Serialize;
+
+use crate::json::rounded;
+use crate::search::clip::{Expect, Follower, Passage, seconds_of};
+use crate::snapshot::{Snapshot, View};
+use crate::store::Record;
+use crate::{Error, Listening, Result, Span};
+
+/// Both files' peaks are held in memory.
+const MAX_HOURS: f64 = 24.0;
+
+/// A stretch that two files share. Times are in seconds.
+#[derive(Clone, Debug, Serialize)]
+pub struct Stretch {
+    /// Where it starts in the first file.
+    pub a_start: f64,
+    /// Where it ends there.
+    pub a_end: f64,
+    /// Where it starts in the second file.
+    pub b_start: f64,
+    /// Where it ends there.
+    pub b_end: f64,
+    /// How much later it starts in the second file.
+    pub offset: f64,
+    /// The first file's tempo over the second's.
+    pub tempo: f64,
+    /// By how many semitones the first file is higher.
+    pub pitch: f64,
+    /// From 0 to 1, as for a clip.
+    pub score: f64,
+}
+
+/// What two files have in common.
+#[derive(Clone, Debug, Serialize)]
+pub struct Comparison {
+    /// The first file's length in seconds.
+    pub a_duration: f64,
+    /// The second file's.
+    pub b_duration: f64,
+    /// In order of their place in the first file, each part of which is in one at most.
+    pub stretches: Vec<Stretch>,
+}
+
+/// Compares two audio files, without a database.
+pub fn compare(a: &Path, b: &Path) -> Result<Comparison> {
+    let analyse = |path: &Path, wanted| -> Result<Analysis> {
+        let audio = Listening { path, span: Span::WHOLE.limited_to(MAX_HOURS * 3600.0) };
+        audio.analyse(wanted).map_err(|cause| Error::Unusable { path: path.into(), cause })
+    };
+    let stored = Wanted { peak_ranks: STORED_RANKS, ..Wanted::NOTHING };
+    let (a, b) = rayon::join(|| analyse(a, Wanted::QUERY_PEAKS), || analyse(b, stored));
+    let (a, b) = (a?, b?);
+
+    let folder = tempfile::tempdir().map_err(Error::at(&std::env::temp_dir()))?;
+    let snapshot = Snapshot::of_one(folder.path(), Record::new(&b).as_ref())?;
+    let passages = Follower::through(&View::of_all(&snapshot), Expect::Anything, a.peaks)?;
+    Ok(Comparison {
+        a_duration: rounded(a.seconds, 3),
+        b_duration: rounded(b.seconds, 3),
+        stretches: passages.iter().map(stretch).collect(),
+    })
+}
+
+fn stretch(passage: &Passage) -> Stretch {
+    let (a, b, hit) = (&passage.query_ticks, &passage.track_ticks, passage.hit());
+    Stretch {
+        a_start: seconds_of(a.start),
+        a_end: seconds_of(a.end),
+        b_start: seconds_of(b.start),
+        b_end: seconds_of(b.end),
+        offset: seconds_of(b.start - a.start),
+        tempo: hit.details.tempo.unwrap_or(1.0),
+        pitch: hit.details.pitch.unwrap_or(0.0),
+        score: rounded(hit.score, 4),
+    }
+}

@@ -1,0 +1,55 @@
+//! `compare`.
+
+use std::path::PathBuf;
+
+use anyhow::Result;
+use overhear_library::jobs::{self, Comparison, Stretch};
+use serde::Serialize;
+
+use crate::Outcome;
+use crate::context::Context;
+use crate::output::{self, clock};
+
+#[derive(clap::Args)]
+pub struct Compare {
+    /// An audio file
+    a: PathBuf,
+    /// Another one
+    b: PathBuf,
+}
+
+#[derive(Serialize)]
+struct Line<'a> {
+    a: String,
+    b: String,
+    #[serde(flatten)]
+    comparison: &'a Comparison,
+}
+
+impl Compare {
+    pub fn run(self, context: &Context) -> Result<Outcome> {
+        let comparison = &jobs::compare(&self.a, &self.b)?;
+        let (a, b) = (self.a.display().to_string(), self.b.display().to_string());
+        if context.json {
+            output::json(&Line { a, b, comparison })?;
+        } else if comparison.stretches.is_empty() {
+            output::line(format!("{a} and {b} share nothing"))?;
+        } else {
+            let row = |stretch: &Stretch| {
+                vec![
+                    format!("{}–{}", clock(stretch.a_start), clock(stretch.a_end)),
+                    format!("{}–{}", clock(stretch.b_start), clock(stretch.b_end)),
+                    format!("{:+.2} s", stretch.offset),
+                    output::tempo_change(stretch.tempo),
+                    output::pitch_change(stretch.pitch),
+                    format!("{:.2}", stretch.score),
+                ]
+            };
+            let (a, b) =
+                (output::printable(format!("in {a}")), output::printable(format!("in {b}")));
+            let headings = [&a, &b, ">offset", ">tempo", ">pitch", ">score"];
+            output::table(&headings, comparison.stretches.iter().map(row))?;
+        }
+        Ok(if comparison.stretches.is_empty() { Outcome::NoMatch } else { Outcome::Done })
+    }
+}

@@ -55,6 +55,11 @@ impl Chroma {
         self.0.as_flattened()
     }
 
+    /// The reverse of [`Chroma::split`].
+    pub fn join(coarse: &[Frame], fine: &[Frame]) -> Self {
+        Self([coarse, fine].concat())
+    }
+
     /// The coarse frames and the fine ones. The coarse come first, since a shortlist reads no more.
     pub fn split(bytes: &[u8]) -> (&[Frame], &[Frame]) {
         let (frames, _) = bytes.as_chunks();

@@ -41,7 +41,8 @@ use catalogue::Catalogue;
 pub use catalogue::{FORMAT_VERSION, Refusal, Status, TrackFilter};
 pub use error::{Error, QueryError, Result};
 pub use index::{
-    Event, FileReport, FileStatus, IGNORE_FILE, IndexOptions, MIDI_CODEC, Progress, Summary, cue,
+    AnalysedFile, Event, FileReport, FileStatus, IGNORE_FILE, IndexOptions, MIDI_CODEC, Progress,
+    Summary, cue,
 };
 pub use integrity::{CheckReport, Problem};
 pub use json::{PathText, to_json};

@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use crate::catalogue::Catalogue;
-use crate::store::{self, Column, RecordRef, Segment};
+use crate::store::{Column, Segment};
 use crate::{Error, Result};
 
 pub(crate) struct Snapshot {
@@ -32,13 +32,13 @@ impl Snapshot {
         }
     }
 
-    /// A library of one track, whose segment is written in an empty `folder`.
-    pub fn of_one(folder: &Path, record: RecordRef<'_>) -> Result<Self> {
-        let path = store::segment_path(folder, 0);
-        std::fs::create_dir(store::segments_folder(folder))
-            .and_then(|()| store::write_segment(&path, &[0], &[record]))
-            .map_err(Error::at(&path))?;
-        Ok(Self { generation: 0, segments: vec![Segment::open(folder, 0)?], dead: Vec::new() })
+    /// A library in memory, of one track's encoded peaks.
+    pub fn of_peaks(ticks: u32, peaks: &[u8]) -> Result<Self> {
+        Ok(Self {
+            generation: 0,
+            segments: vec![Segment::of_peaks(ticks, peaks)?],
+            dead: Vec::new(),
+        })
     }
 
     pub fn is_dead(&self, entry: u64) -> bool {

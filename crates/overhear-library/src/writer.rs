@@ -21,6 +21,9 @@ const SMALL_SEGMENT_TICKS: u64 = 8 * HOUR_TICKS;
 /// Well within the 32 bits of a segment's timeline, and what a merge can hold of descriptors.
 const MAX_SEGMENT_TICKS: u64 = 1800 * HOUR_TICKS;
 
+/// A segment that is larger than this is merged no further.
+pub const FULL_SEGMENT_TICKS: u64 = MAX_SEGMENT_TICKS * 2 / 3;
+
 pub(crate) struct Writer {
     pub catalogue: Catalogue,
     folder: PathBuf,
@@ -154,7 +157,7 @@ struct Weight {
 /// is rewritten a logarithmic number of times.
 fn choose_merge(weights: &[Weight], tolerated: usize) -> Vec<usize> {
     let mut order: Vec<usize> = (0..weights.len()).collect();
-    order.retain(|number| weights[*number].live <= MAX_SEGMENT_TICKS * 2 / 3);
+    order.retain(|number| weights[*number].live <= FULL_SEGMENT_TICKS);
     order.sort_by_key(|number| weights[*number].live);
     let (mut lighter, mut count) = (0, 0);
     for (place, live) in order.iter().map(|number| weights[*number].live).enumerate() {

@@ -3,6 +3,7 @@
 mod analyse;
 pub mod cue;
 mod exclude;
+mod import;
 mod midi;
 mod plan;
 mod pool;
@@ -19,6 +20,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 
 pub use exclude::IGNORE_FILE;
+pub use import::AnalysedFile;
 pub use midi::{MIDI_CODEC, melody_of};
 use plan::{Job, Plan};
 use pool::Pool;

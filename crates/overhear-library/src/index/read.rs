@@ -82,7 +82,7 @@ fn recognise_or_analyse(
     Ok(Outcome::Analysed { hash: early_hash.map_or_else(hash, Ok)?, warning, tracks })
 }
 
-fn hash_of(path: &Path, heartbeat: &Heartbeat<'_>) -> io::Result<[u8; 32]> {
+pub fn hash_of(path: &Path, heartbeat: &Heartbeat<'_>) -> io::Result<[u8; 32]> {
     let (file, mut hasher) = (File::open(path)?, blake3::Hasher::new());
     loop {
         let before = hasher.count();

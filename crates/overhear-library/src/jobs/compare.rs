@@ -9,7 +9,7 @@ use serde::Serialize;
 use crate::json::rounded;
 use crate::search::clip::{Expect, Follower, Passage, seconds_of};
 use crate::snapshot::{Snapshot, View};
-use crate::store::Record;
+use crate::store::{Column, Record};
 use crate::{Error, Listening, Result, Span};
 
 /// Both files' peaks are held in memory.
@@ -57,8 +57,8 @@ pub fn compare(a: &Path, b: &Path) -> Result<Comparison> {
     let (a, b) = rayon::join(|| analyse(a, Wanted::QUERY_PEAKS), || analyse(b, stored));
     let (a, b) = (a?, b?);
 
-    let folder = tempfile::tempdir().map_err(Error::at(&std::env::temp_dir()))?;
-    let snapshot = Snapshot::of_one(folder.path(), Record::new(&b).as_ref())?;
+    let record = Record::new(&b);
+    let snapshot = Snapshot::of_peaks(record.ticks, record.as_ref().column(Column::Peaks))?;
     let passages = Follower::through(&View::of_all(&snapshot), Expect::Anything, a.peaks)?;
     Ok(Comparison {
         a_duration: rounded(a.seconds, 3),

@@ -130,7 +130,7 @@ fn best_first(tracks: Vec<Track>) -> Vec<(Track, u64)> {
     sized
 }
 
-/// The places of the tracks that share any of a few probed seconds, in order.
+/// The places of the tracks that share a few probed seconds, in order.
 fn suspect_pairs(
     view: &View<'_>,
     tracks: &[Track],
@@ -139,7 +139,7 @@ fn suspect_pairs(
 ) -> Vec<(usize, usize)> {
     let places: HashMap<u64, usize> = tracks.iter().map(|track| track.entry).zip(0..).collect();
     // Whole copies find each other, so each has twice the chances.
-    let (probes, done) = (if partial { 4 } else { 2 }, AtomicUsize::new(0));
+    let (probes, done) = (if partial { 5 } else { 3 }, AtomicUsize::new(0));
     let of_one = |view: &mut View<'_>, (place, track): (usize, &Track)| {
         view.except = vec![track.entry];
         let own = view.snapshot.stored(track.entry);
@@ -174,7 +174,7 @@ fn join_copies(
         }
         let judge =
             |&(a, b): &(usize, usize)| match [a, b].map(|n| snapshot.stored(tracks[n].entry)) {
-                [Some(a), Some(b)] => kinship(snapshot, [a, b]),
+                [Some(a), Some(b)] => kinship([a, b]),
                 _ => Ok(None),
             };
         let verdicts: Vec<_> = round.par_iter().map(judge).collect::<Result<_>>()?;

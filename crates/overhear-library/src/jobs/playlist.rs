@@ -238,7 +238,7 @@ impl<'a> Picker<'a> {
             let alike = cosine(vector, other_vector) >= COPY_COSINE;
             if let Some(other_stored) = snapshot.stored(other.entry).filter(|_| alike)
                 && ((other.hash, other.offset) == (track.hash, track.offset)
-                    || kinship(snapshot, [stored, other_stored])?.is_some())
+                    || kinship([stored, other_stored])?.is_some())
             {
                 return Ok(true);
             }

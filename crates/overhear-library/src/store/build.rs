@@ -13,15 +13,17 @@ use super::{Column, RecordRef, postings, sound};
 const TICKS_BETWEEN_TRACKS: u32 = 512;
 
 /// Writes sections one after another, and keeps their table.
-pub struct SectionWriter {
-    file: BufWriter<File>,
+pub struct SectionWriter<'a> {
+    /// A folder for temporary files.
+    pub scratch: &'a Path,
+    file: &'a mut dyn Write,
     position: u64,
     section_start: u64,
     hasher: crc32fast::Hasher,
     sections: Vec<Section>,
 }
 
-impl SectionWriter {
+impl SectionWriter<'_> {
     /// Adds to the open section.
     pub fn write(&mut self, bytes: &[u8]) -> io::Result<()> {
         self.position += bytes.len() as u64;
@@ -54,9 +56,19 @@ impl SectionWriter {
 
 /// Writes the records, which must be in rising order of entry, to a new file and syncs it.
 pub fn write_segment(path: &Path, entries: &[u64], records: &[RecordRef<'_>]) -> io::Result<()> {
-    let file = BufWriter::with_capacity(1 << 18, File::create_new(path)?);
-    let hasher = crc32fast::Hasher::new();
-    let mut out = SectionWriter { file, position: 0, section_start: 0, hasher, sections: vec![] };
+    let mut file = BufWriter::with_capacity(1 << 18, File::create_new(path)?);
+    write(&mut file, path.parent().unwrap_or(path), entries, records)?;
+    file.into_inner()?.sync_all()
+}
+
+pub(super) fn write(
+    file: &mut dyn Write,
+    scratch: &Path,
+    entries: &[u64],
+    records: &[RecordRef<'_>],
+) -> io::Result<()> {
+    let (hasher, sections) = (crc32fast::Hasher::new(), Vec::new());
+    let mut out = SectionWriter { scratch, file, position: 0, section_start: 0, hasher, sections };
 
     let mut slots = Vec::with_capacity(records.len());
     let mut first_tick = TICKS_BETWEEN_TRACKS;
@@ -72,12 +84,11 @@ pub fn write_segment(path: &Path, entries: &[u64], records: &[RecordRef<'_>]) ->
     let table = cast_slice(&out.sections);
     let (sections, checksum) = (out.sections.len() as u32, crc32fast::hash(table));
     out.file.write_all(table)?;
-    out.file.write_all(bytes_of(&Trailer { sections, checksum, magic: layout::MAGIC }))?;
-    out.file.into_inner()?.sync_all()
+    out.file.write_all(bytes_of(&Trailer { sections, checksum, magic: layout::MAGIC }))
 }
 
 fn write_column(
-    out: &mut SectionWriter,
+    out: &mut SectionWriter<'_>,
     column: Column,
     records: &[RecordRef<'_>],
 ) -> io::Result<()> {

@@ -11,6 +11,7 @@ pub mod peaks;
 pub mod postings;
 mod segment;
 pub mod sound;
+mod spill;
 
 use std::path::{Path, PathBuf};
 

@@ -12,6 +12,7 @@ use bytemuck::{Pod, Zeroable, cast_slice};
 use super::build::SectionWriter;
 use super::layout::{Slot, kind};
 use super::peaks::StoredPeaks;
+use super::spill::Buckets;
 use super::{Column, RecordRef, Segment};
 use crate::search::clip::triplets::{Density, MAX_INTERVAL_CENTS, Triplet, for_each_triplet};
 
@@ -23,8 +24,6 @@ const LENGTH_EDGES_TICKS: [i32; 3] = [84, 124, 170];
 const LENGTH_BINS: usize = LENGTH_EDGES_TICKS.len() + 1;
 const CELLS: usize = INTERVAL_BINS * INTERVAL_BINS * RATIO_BINS * LENGTH_BINS;
 const PITCH_STEP_CENTS: i32 = 8;
-/// The most postings that are sorted at once. A larger segment takes several passes.
-const PASS_POSTINGS: usize = 1 << 25;
 
 /// From the top: 10 bits of pitch, 4 for each interval's place in its bin, 7 for each gap, and 32
 /// for the anchor's tick on the segment's timeline.
@@ -157,41 +156,40 @@ pub fn with_pitch(cell: &[Posting], cents: RangeInclusive<i32>) -> impl Iterator
 }
 
 pub fn write_index(
-    out: &mut SectionWriter,
+    out: &mut SectionWriter<'_>,
     slots: &[Slot],
     records: &[RecordRef<'_>],
 ) -> io::Result<()> {
-    let for_each_posting = |visit: &mut dyn FnMut(usize, Posting)| {
-        for (slot, record) in slots.iter().zip(records) {
-            let peaks = StoredPeaks::new(record.column(Column::Peaks)).all();
-            for_each_triplet(peaks, Density::STORED, |triplet| {
-                visit(Cell::of(&triplet).number as usize, Posting::new(&triplet, slot.first_tick));
-            });
-        }
-    };
+    // Each goes, with its cell, to the bucket of its first interval.
+    const BUCKET_CELLS: usize = CELLS / INTERVAL_BINS;
+    let mut buckets = Buckets::<[u32; 3]>::new(INTERVAL_BINS, out.scratch);
     let mut starts = vec![0_u32; CELLS + 1];
-    for_each_posting(&mut |cell, _| starts[cell + 1] += 1);
+    for (slot, record) in slots.iter().zip(records) {
+        let peaks = StoredPeaks::new(record.column(Column::Peaks)).all();
+        for_each_triplet(peaks, Density::STORED, |triplet| {
+            let (cell, posting) =
+                (Cell::of(&triplet).number, Posting::new(&triplet, slot.first_tick));
+            let [low, high] = bytemuck::cast(posting);
+            starts[cell as usize + 1] += 1;
+            buckets.push(cell as usize / BUCKET_CELLS, [cell, low, high]);
+        });
+        buckets.spill()?;
+    }
     (0..CELLS).for_each(|cell| starts[cell + 1] += starts[cell]);
 
-    let mut first = 0;
-    while first < CELLS {
-        let base = starts[first] as usize;
-        let fitting =
-            starts[first + 1..].partition_point(|end| *end as usize - base <= PASS_POSTINGS);
-        let cells = first..first + fitting.max(1);
-        let mut postings = vec![Posting(0); starts[cells.end] as usize - base];
-        let mut next = starts.clone();
-        for_each_posting(&mut |cell, posting| {
-            if cells.contains(&cell) {
-                postings[next[cell] as usize - base] = posting;
-                next[cell] += 1;
+    let (mut next, mut postings) = (starts.clone(), Vec::new());
+    for bucket in 0..INTERVAL_BINS {
+        let bounds = &starts[bucket * BUCKET_CELLS..][..=BUCKET_CELLS];
+        let place = |start: u32| (start - bounds[0]) as usize;
+        postings.resize(place(bounds[BUCKET_CELLS]), Posting(0));
+        buckets.drain(bucket, |run| {
+            for &[cell, low, high] in run {
+                postings[place(next[cell as usize])] = bytemuck::cast([low, high]);
+                next[cell as usize] += 1;
             }
-        });
-        for bounds in starts[cells.start..=cells.end].windows(2) {
-            postings[bounds[0] as usize - base..bounds[1] as usize - base].sort_unstable();
-        }
+        })?;
+        bounds.windows(2).for_each(|cell| postings[place(cell[0])..place(cell[1])].sort_unstable());
         out.write(cast_slice(&postings))?;
-        first = cells.end;
     }
     out.close(kind::POSTINGS, Column::Peaks.version(), &[])?;
     out.close(kind::POSTING_CELLS, Column::Peaks.version(), cast_slice(&starts))

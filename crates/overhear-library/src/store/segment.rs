@@ -9,7 +9,7 @@ use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
 use bytemuck::Pod;
-use memmap2::Mmap;
+use memmap2::{Mmap, MmapMut};
 
 use super::layout::{Extent, MAGIC, Section, Slot, Trailer, kind};
 use super::{Column, Record, RecordRef};
@@ -32,6 +32,23 @@ impl Segment {
         #[expect(unsafe_code, reason = "mapping a file cannot be safe")]
         // SAFETY: a segment is synced before the catalogue names it, and is never written again.
         let map = unsafe { Mmap::map(&file) }.map_err(Error::at(&path))?;
+        Self::of_map(id, path, map)
+    }
+
+    /// A segment in memory, with the clip index of one track, whose entry is 0.
+    pub fn of_peaks(ticks: u32, peaks: &[u8]) -> Result<Self> {
+        let mut record: RecordRef<'_> = Record { ticks, columns: Default::default() };
+        record.columns[Column::Peaks as usize] = peaks;
+        let (folder, mut bytes) = (std::env::temp_dir(), Vec::new());
+        let mapped = super::build::write(&mut bytes, &folder, &[0], &[record]).and_then(|()| {
+            let mut map = MmapMut::map_anon(bytes.len())?;
+            map.copy_from_slice(&bytes);
+            map.make_read_only()
+        });
+        Self::of_map(0, PathBuf::new(), mapped.map_err(Error::at(&folder))?)
+    }
+
+    fn of_map(id: u64, path: PathBuf, map: Mmap) -> Result<Self> {
         let mut segment = Self { id, path, map, sections: Vec::new() };
         segment.sections =
             table_of(&segment.map).ok_or_else(|| segment.damaged("is incomplete"))?;

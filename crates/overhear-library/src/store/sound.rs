@@ -28,7 +28,7 @@ pub fn decode(bytes: &[u8]) -> Option<(Descriptor, Crowding)> {
     ))
 }
 
-pub fn write_index(out: &mut SectionWriter, records: &[RecordRef<'_>]) -> io::Result<()> {
+pub fn write_index(out: &mut SectionWriter<'_>, records: &[RecordRef<'_>]) -> io::Result<()> {
     let (mut slots, mut values) = (Vec::new(), Vec::new());
     for (slot, record) in (0_u32..).zip(records) {
         if let Some((descriptor, _)) = decode(record.column(Column::Descriptor)) {

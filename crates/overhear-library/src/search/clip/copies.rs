@@ -1,5 +1,6 @@
 //! Whether two indexed tracks are the same recording, from their stored peaks alone.
 
+use std::collections::BTreeSet;
 use std::ops::Range;
 
 use overhear_analysis::peaks::{Peak, TICKS_PER_SECOND};
@@ -34,7 +35,7 @@ pub enum Kinship {
     Partial,
 }
 
-/// The other tracks that share a few seconds with this one at any of `probes` places.
+/// The other tracks that share a few seconds with this one at two of `probes` places.
 pub fn suspects(view: &View<'_>, track: Stored<'_>, probes: usize) -> Vec<u64> {
     let (stored, least, mut entries) = (peaks_of(track), threshold(view), Vec::new());
     for number in 1..=probes {
@@ -43,18 +44,23 @@ pub fn suspects(view: &View<'_>, track: Stored<'_>, probes: usize) -> Vec<u64> {
         let start = middle.tick.saturating_sub(PROBE_TICKS / 2);
         let peaks: Vec<Peak> = stored.during(start..start + PROBE_TICKS).collect();
         let found = placings(view, &Window::new(&peaks, start..start + PROBE_TICKS), &PROBE);
-        entries.extend(found.iter().filter(|p| p.fit.evidence >= least).map(|p| p.track.entry()));
+        let found = found.iter().filter(|placing| placing.fit.evidence >= least);
+        entries.extend(BTreeSet::from_iter(found.map(|placing| placing.track.entry())));
+        if entries.is_empty() && number + 1 == probes {
+            break;
+        }
     }
-    entries
+    entries.sort_unstable();
+    entries.chunk_by(u64::eq).filter(|hits| hits.len() > 1).map(|hits| hits[0]).collect()
 }
 
-pub fn kinship(snapshot: &Snapshot, tracks: [Stored<'_>; 2]) -> Result<Option<Kinship>> {
+pub fn kinship(tracks: [Stored<'_>; 2]) -> Result<Option<Kinship>> {
     let [a, b] = tracks.map(|track| peaks_of(track).all().collect::<Vec<_>>());
     tracks.iter().try_for_each(|track| track.checked(Column::Peaks).map(drop))?;
     let (shorter, longer, reference) =
         if sound_ticks(&a) <= sound_ticks(&b) { (a, b, tracks[1]) } else { (b, a, tracks[0]) };
-    let view = View { only: Some(vec![reference.entry()]), ..View::of_all(snapshot) };
-    let mut passages = Follower::through(&view, Expect::Copy, shorter.clone())?;
+    let alone = Snapshot::of_peaks(reference.ticks(), reference.unchecked(Column::Peaks))?;
+    let mut passages = Follower::through(&View::of_all(&alone), Expect::Copy, shorter.clone())?;
     passages.retain(|passage| f64::from(passage.share) >= MIN_SHARE && is_unwarped(passage));
 
     // A loop that fills one track is in the other only once, so both sides are measured.

@@ -2,7 +2,7 @@
 
 use crate::{
     Error, Sample,
-    sample::{check, check_candidate, excess, greater, lesser, squared_gap},
+    sample::{check, check_candidate, excess, greater, lesser},
 };
 
 /// For each position, an interval that holds every query sample within reach of it.
@@ -47,16 +47,16 @@ impl<T: Sample> Envelope<T> {
         check_candidate(self.lower.len(), candidate)?;
         Ok(excess(candidate, &self.lower, &self.upper).sqrt())
     }
-
-    /// LB_Keogh with an interval in place of each sample, over the length that both envelopes have.
-    pub fn gap(&self, other: &Self) -> f64 {
-        let above = self.lower.iter().zip(&other.upper);
-        let below = other.lower.iter().zip(&self.upper);
-        above.chain(below).map(|(&low, &high)| squared_gap(low, high)).sum::<f64>().sqrt()
-    }
 }
 
 impl Envelope<u8> {
+    /// LB_Keogh with an interval in place of each sample, over the length that both envelopes have.
+    pub fn gap(&self, other: &Self) -> f64 {
+        let len = self.lower.len().min(other.lower.len());
+        let above = |a: &Self, b: &Self| excess(&a.lower[..len], &a.lower[..len], &b.upper[..len]);
+        (above(self, other) + above(other, self)).sqrt()
+    }
+
     /// U and then L: two bytes a sample.
     pub fn encode(&self) -> Vec<u8> {
         [&self.upper[..], &self.lower].concat()

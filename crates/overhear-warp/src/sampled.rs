@@ -43,6 +43,18 @@ fn lists_positions(len: usize, count: usize) -> bool {
     4 * count < len.div_ceil(8) && u32::try_from(len).is_ok()
 }
 
+/// The positions of the ones in a bitmap.
+fn set_bits(bitmap: &[u8]) -> Vec<usize> {
+    let mut positions = Vec::new();
+    for (at, mut byte) in bitmap.iter().copied().enumerate() {
+        while byte != 0 {
+            positions.push(8 * at + byte.trailing_zeros() as usize);
+            byte &= byte - 1;
+        }
+    }
+    positions
+}
+
 impl Sampled<u8> {
     /// U and then L, each as M values and their positions: a bitmap of `⌈N/8⌉` bytes, or `4M` bytes
     /// of little-endian numbers if that is less.
@@ -75,7 +87,7 @@ impl Sampled<u8> {
             let positions: Vec<usize> = if listed {
                 places.as_chunks().0.iter().map(|&word| u32::from_le_bytes(word) as usize).collect()
             } else {
-                (0..8 * places.len()).filter(|bit| places[bit / 8] >> (bit % 8) & 1 == 1).collect()
+                set_bits(places)
             };
             let ordered = positions.is_sorted_by(|a, b| a < b);
             if positions.len() != count || !ordered || positions[count - 1] >= len {

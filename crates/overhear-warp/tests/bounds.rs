@@ -31,7 +31,10 @@ fn bounds_hold<T: Sample + From<u8>>() {
         }
         let keogh = envelope.lb_keogh(&candidate).unwrap();
         assert!(keogh <= distance);
-        assert_eq!(envelope.gap(&Envelope::new(&candidate, 0).unwrap()), keogh);
+        let of_bytes = |series: &[T], reach| {
+            Envelope::new(&Vec::from_iter(series.iter().map(|&x| x.into() as u8)), reach).unwrap()
+        };
+        assert_eq!(of_bytes(&query, reach).gap(&of_bytes(&candidate, 0)), keogh);
 
         for count in [rng.random_range(1..=len), len] {
             let sampled = Sampled::new(&envelope, count).unwrap().envelope();

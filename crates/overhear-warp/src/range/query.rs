@@ -53,6 +53,7 @@ pub struct Query {
 
 #[derive(Serialize, Deserialize)]
 struct Unchecked {
+    #[serde(with = "serde_bytes")]
     samples: Vec<u8>,
     range: f64,
     reach: usize,

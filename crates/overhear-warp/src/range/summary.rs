@@ -40,6 +40,7 @@ enum Form {
 pub struct Summary {
     terms: Terms,
     form: Form,
+    #[serde(with = "serde_bytes")]
     bytes: Vec<u8>,
 }
 

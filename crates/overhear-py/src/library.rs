@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
 
+use overhear_library::map::{Cluster, MAX_CLUSTERS};
 use overhear_library::search::phrase::{DEFAULT_REACH, PhraseOptions};
 use overhear_library::{
     Event, IndexOptions, Listening, Question, Scope, SearchOptions, Span, TrackFilter, to_json,
@@ -137,6 +138,23 @@ impl Library {
         let reach = reach.map_or(Ok(DEFAULT_REACH), |reach| at_least(0, "reach", reach))?;
         let options = PhraseOptions { reach, at_phrases, ..PhraseOptions::within(range) };
         self.ask(py, Question::Phrase(options), request)
+    }
+
+    fn clusters(&self, py: Python<'_>, count: Option<i64>) -> PyResult<String> {
+        let count = count.map(|count| at_least(1, "count", count)).transpose()?;
+        if count > Some(MAX_CLUSTERS) {
+            return Err(of_value(format!("`count` must be at most {MAX_CLUSTERS}")));
+        }
+        self.run(py, move |library| {
+            let line = |(number, Cluster { label, tracks }): (usize, Cluster)| {
+                let (size, tracks) = (tracks.len(), library.tracks_with_ids(&tracks)?);
+                Ok(json!({ "cluster": number, "label": label, "size": size, "tracks": tracks }))
+            };
+            let clusters =
+                library.sounds().and_then(|all| all.clusters(count.and_then(NonZeroUsize::new)));
+            let lines = (1..).zip(clusters.map_err(of_library)?).map(line);
+            lines.collect::<Result<Vec<_>, _>>().map_err(of_library)
+        })
     }
 
     fn list(&self, py: Python<'_>, under: Option<PathBuf>, text: String) -> PyResult<String> {

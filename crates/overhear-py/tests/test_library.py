@@ -52,6 +52,13 @@ def test_a_faster_copy_is_a_version_in_a_higher_key(own):
     assert (found["path"][-5:], found["transpose"]) == ("2.wav", 1)
 
 
+def test_clusters_hold_every_track_once(library):
+    clusters = library.clusters(2)
+    assert [(cluster["cluster"], cluster["size"] > 0) for cluster in clusters] == [(1, True), (2, True)]
+    tracks = [track for cluster in clusters for track in cluster["tracks"]]
+    assert sorted(tracks, key=lambda track: track["path"]) == library.list()
+
+
 def test_every_form_of_an_array_gives_what_its_file_does(own, tmp_path):
     pcm = tune(1)[3 * RATE : 8 * RATE]
     file, floats = save(tmp_path / "clip.wav", pcm), pcm / 32768

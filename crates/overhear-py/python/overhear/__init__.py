@@ -21,13 +21,14 @@ from ._native import (
     lb_sampled,
     lb_uniform,
 )
-from ._results import CheckReport, FileReport, Match, Status, Track
+from ._results import CheckReport, Cluster, FileReport, Match, Status, Track
 
 __all__ = [
     "FEATURE_NAMES",
     "Audio",
     "AudioWarning",
     "CheckReport",
+    "Cluster",
     "FileReport",
     "Library",
     "Match",

@@ -9,8 +9,10 @@ from typing import NamedTuple, cast
 
 from . import _native
 from ._audio import Audio, AudioWarning, PathLike, as_file, path_of
-from ._results import CheckReport, FileReport, Match, Status, Track, parse
+from ._results import CheckReport, Cluster, FileReport, Match, Status, Track, parse
 
+# Inside `Library`, `list` is a method.
+Clusters = list[Cluster]
 Matches = list[Match]
 Tracks = list[Track]
 FileReports = list[FileReport]
@@ -132,6 +134,10 @@ class Library:
         """
         search = partial(self._native.phrase, range, reach, at_phrases)
         return self._ask(search, clip, rate, limit, start, end, within)
+
+    def clusters(self, count: int | None = None) -> Clusters:
+        """All recordings in `count` groups by sound; by default up to 12, by the library's size."""
+        return cast(Clusters, parse(self._native.clusters(count)))
 
     def list(self, folder: PathLike | None = None, *, text: str = "") -> Tracks:
         """The tracks under `folder` whose tags or path hold all the words of `text`."""

@@ -46,6 +46,15 @@ class Match(Track, total=False):
     distance: float
 
 
+class Cluster(TypedDict):
+    """Tracks that sound alike, the most typical first."""
+
+    cluster: int
+    label: str
+    size: int
+    tracks: list[Track]
+
+
 class FileReport(TypedDict, total=False):
     """What became of a file, and why."""
 

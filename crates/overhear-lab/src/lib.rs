@@ -16,7 +16,9 @@
 
 pub mod features;
 pub mod lsh_experiment;
+pub mod p2p_experiment;
 pub mod report;
+pub mod simulation;
 pub mod table;
 
 /// How far an experiment has come.

@@ -9,12 +9,14 @@ mod features;
 mod index;
 mod inspect;
 mod maintain;
+mod manual;
 mod microphone;
 mod phrase;
 mod playlist;
 mod scan;
 mod search;
 mod serve;
+mod simulate;
 mod table;
 
 use anyhow::Result;
@@ -89,12 +91,25 @@ pub enum Command {
     /// Print the Free Music Archive's 518 features of each file, as CSV
     #[command(after_help = "Example:\n  overhear features music/*.mp3 > features.csv")]
     Features(features::Features),
+    /// Measure the traffic and recall of phrase searches on a simulated network
+    #[command(
+        after_help = "Example:\n  overhear simulate --music ~/Music --bound outline --range 0.5"
+    )]
+    Simulate(simulate::Simulate),
     /// Measure a paper's figures, and write them as CSV, SVG and a page
     #[command(
         subcommand,
         after_help = "Example:\n  overhear experiment lsh --table features.csv --out figures"
     )]
     Experiment(experiment::Experiment),
+    /// Print a script that completes commands and options in your shell
+    #[command(
+        after_help = "Example:\n  overhear completions bash > ~/.local/share/bash-completion/completions/overhear"
+    )]
+    Completions(manual::Completions),
+    /// Print or install the manual pages
+    #[command(after_help = "Example:\n  overhear man ~/.local/share/man/man1")]
+    Man(manual::Man),
 }
 
 impl Command {
@@ -118,7 +133,10 @@ impl Command {
             Self::Remove(remove) => remove.run(context),
             Self::Check(check) => check.run(context),
             Self::Features(features) => features.run(context),
+            Self::Simulate(simulate) => simulate.run(context),
             Self::Experiment(experiment) => experiment.run(context),
+            Self::Completions(completions) => completions.run(),
+            Self::Man(man) => man.run(),
         }
     }
 }

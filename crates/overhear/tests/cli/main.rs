@@ -3,6 +3,8 @@
 mod common;
 mod features;
 mod find;
+mod help;
 mod hum;
 mod serve;
+mod simulate;
 mod warping;

@@ -92,6 +92,14 @@ impl Library {
         Ok(Some(survivors))
     }
 
+    /// All of a track's waveform, unless its file cannot be read as it was indexed.
+    pub fn whole_waveform(&self, track: &Track, kept: &Waveforms) -> Result<Option<Arc<Vec<u8>>>> {
+        let (snapshot, starts) = (self.snapshot()?, Starts::at([0]));
+        let whole = Survivor { track: track.clone(), starts };
+        let outline = whole.outline(&snapshot)?;
+        Ok(whole.waveform(outline, outline.len() * STORED_BLOCK, kept).ok())
+    }
+
     pub(super) fn screen_tracks(
         &self,
         tracks: &[Stored<'_>],

@@ -4,9 +4,9 @@ use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
 use anyhow::Result;
-use overhear_lab::Progress;
 use overhear_lab::lsh_experiment::{self, Settings};
 
+use super::with_progress;
 use crate::commands::table;
 use crate::context::Context;
 
@@ -33,9 +33,11 @@ pub struct Lsh {
 }
 
 impl Lsh {
-    pub fn run(self, context: &Context, progress: &(dyn Fn(Progress) + Sync)) -> Result<PathBuf> {
+    pub fn run(self, context: &Context) -> Result<PathBuf> {
         let table = table::open(context, &self.table, self.raw)?;
         let settings = Settings { queries: self.queries, runs: self.runs, seed: self.seed };
-        Ok(lsh_experiment::run(table.rows(), settings, &self.out, progress)?)
+        Ok(with_progress(|progress| {
+            lsh_experiment::run(table.rows(), settings, &self.out, progress)
+        })?)
     }
 }

@@ -1,0 +1,160 @@
+//! The songs that the peers hold, and queries cut from them.
+
+use std::collections::{BTreeMap, HashMap};
+use std::path::Path;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering};
+
+use overhear_exchange::{Label, content_of};
+use overhear_library::search::phrase::{Waveforms, sample_at};
+use overhear_library::{
+    Library, MIDI_CODEC, Question, Scope, SearchOptions, Share, Track, TrackFilter,
+};
+use rand::RngExt;
+use rand::seq::{IndexedRandom, index};
+use rayon::prelude::*;
+
+use super::{Choice, Result, SimulationError, random};
+use crate::Progress;
+
+const LEAST_SONGS: usize = 2;
+/// As in the paper. Of more, this many are drawn.
+const MOST_SONGS: usize = 500;
+/// Decoded songs that are kept: 50 hours. Any others are decoded whenever they are needed.
+const KEPT_BYTES: usize = 2_000_000_000;
+/// Songs fall into this many tastes.
+const TASTES: usize = 5;
+/// Silent excerpts are drawn again, but not for ever.
+const MOST_DRAWS: usize = 1000;
+
+pub(super) struct Song {
+    pub track: Track,
+    /// What its holders say of it.
+    pub label: Label,
+    /// The samples at which its phrases start, in order.
+    starts: Vec<usize>,
+}
+
+/// A query's samples, and where they are from.
+pub(crate) struct Excerpt {
+    pub song: usize,
+    pub start: usize,
+    pub samples: Vec<u8>,
+}
+
+/// The indexed recordings of one folder.
+pub struct Music<'a> {
+    pub(super) library: &'a Library,
+    pub(super) songs: Vec<Song>,
+    pub(super) waveforms: Waveforms,
+    numbers: HashMap<i64, usize>,
+}
+
+impl<'a> Music<'a> {
+    /// The different recordings that `library` has under `folder`, or 500 of them.
+    pub fn new(library: &'a Library, folder: &Path) -> Result<Self> {
+        let under = std::fs::canonicalize(folder).unwrap_or_else(|_| folder.into());
+        let filter = TrackFilter { under: Some(under.clone()), ..TrackFilter::default() };
+        let usable = |track: &Track| !track.offline && track.encoding.codec != MIDI_CODEC;
+        // In the order of their hashes, so that a seed gives the same run wherever the files are.
+        let by_content: BTreeMap<_, _> = (library.tracks(&filter)?.into_iter().filter(usable))
+            .map(|track| (content_of(&track), track))
+            .collect();
+        let (tracks, found) = (Vec::from_iter(by_content.values()), by_content.len());
+        if found < LEAST_SONGS {
+            return Err(SimulationError::FewSongs {
+                folder: folder.into(),
+                found,
+                least: LEAST_SONGS,
+            });
+        }
+        let share = Share { path: under, downloads: false };
+        let song = |&track: &&Track| -> Result<Song> {
+            let starts = library.phrases(track)?.iter().map(|p| sample_at(p.start)).collect();
+            Ok(Song { label: Label::new(library, track, &share)?, track: track.clone(), starts })
+        };
+        let drawn = tracks.sample(&mut random(0, Choice::Songs), MOST_SONGS);
+        let songs = drawn.map(song).collect::<Result<Vec<_>>>()?;
+        let numbers = songs.iter().map(|song| song.track.id).zip(0..).collect();
+        Ok(Self { library, songs, waveforms: Waveforms::keeping(KEPT_BYTES), numbers })
+    }
+
+    /// How many songs there are, and their length in hours.
+    pub fn size(&self) -> (usize, f64) {
+        (self.songs.len(), self.songs.iter().map(|song| song.track.duration).sum::<f64>() / 3600.0)
+    }
+
+    pub(super) fn number_of(&self, track: &Track) -> Option<usize> {
+        self.numbers.get(&track.id).copied()
+    }
+
+    pub(super) fn scope(&self) -> Scope {
+        Scope::Under(self.songs.iter().map(|song| song.track.path.clone()).collect())
+    }
+
+    fn waveform(&self, Song { track, .. }: &Song) -> Result<Arc<Vec<u8>>> {
+        let waveform = self.library.whole_waveform(track, &self.waveforms)?;
+        waveform.ok_or_else(|| SimulationError::Unreadable(track.path.clone()))
+    }
+
+    pub(crate) fn decode_all(&self, progress: &(dyn Fn(Progress) + Sync)) -> Result<()> {
+        let (done, total) = (AtomicUsize::new(0), self.songs.len());
+        self.songs.par_iter().with_max_len(1).try_for_each(|song| {
+            progress(Progress {
+                done: done.fetch_add(1, Ordering::Relaxed),
+                total,
+                doing: "decoding",
+            });
+            self.waveform(song).map(drop)
+        })
+    }
+
+    /// The query with this number: `samples` from the start of a phrase. Most queries start at the
+    /// same place whatever their length.
+    pub(crate) fn excerpt(&self, samples: usize, seed: u64, number: usize) -> Result<Excerpt> {
+        let fits = |song: &Song, start: usize| start + samples < sample_at(song.track.duration);
+        let places = || {
+            let songs = self.songs.iter().enumerate();
+            songs.flat_map(|(number, song)| song.starts.iter().map(move |&start| (number, start)))
+        };
+        let fitting = Vec::from_iter(places().filter(|&(song, at)| fits(&self.songs[song], at)));
+        let random = &mut random(seed, Choice::Query(number));
+        for _ in 0..MOST_DRAWS {
+            let song = random.random_range(0..self.songs.len());
+            let drawn = self.songs[song].starts.choose(random).map(|&start| (song, start));
+            let drawn = drawn.filter(|&(song, start)| fits(&self.songs[song], start));
+            let Some((song, start)) = drawn.or_else(|| fitting.choose(random).copied()) else {
+                break;
+            };
+            let waveform = self.waveform(&self.songs[song])?;
+            let cut = waveform.get(start..start + samples).unwrap_or_default();
+            if cut.iter().any(|&sample| sample != cut[0]) {
+                return Ok(Excerpt { song, start, samples: cut.into() });
+            }
+        }
+        Err(SimulationError::NoQuery(samples))
+    }
+
+    /// Each song's taste: which of a few random songs it sounds most like.
+    pub(super) fn tastes(&self, seed: u64) -> Result<Vec<usize>> {
+        let count = self.songs.len();
+        let options =
+            SearchOptions { limit: count, scope: self.scope(), ..SearchOptions::default() };
+        let mut nearest = vec![(0.0, 0); count];
+        for model in index::sample(&mut random(seed, Choice::Tastes), count, TASTES.min(count)) {
+            let audio = self.songs[model].track.audio();
+            let query = match self.library.query(&Question::Similar, audio) {
+                // A silent song is nobody's taste.
+                Err(overhear_library::Error::Query(_)) => continue,
+                query => query?,
+            };
+            for found in self.library.search(&query, &options)? {
+                let song = self.number_of(&found.track).map(|song| &mut nearest[song]);
+                if let Some(best) = song.filter(|best| found.score > best.0) {
+                    *best = (found.score, model);
+                }
+            }
+        }
+        Ok(nearest.into_iter().map(|(_, model)| model).collect())
+    }
+}

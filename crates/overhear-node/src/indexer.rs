@@ -1,10 +1,10 @@
-//! Indexes in the background, one run after another, and says how far it is.
+//! Indexes in the background, on request and when files change, and says how far it is.
 
 use std::collections::{BTreeMap, VecDeque};
 use std::path::PathBuf;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use overhear_library::{Event, FileStatus, IndexOptions, Library, Progress};
 use serde::Serialize;
@@ -12,6 +12,8 @@ use utoipa::ToSchema;
 
 /// How many runs may wait.
 const MAX_QUEUED: usize = 64;
+/// How long the watcher rests after a failure.
+const RETRY: Duration = Duration::from_secs(60);
 
 /// What to index.
 #[derive(Clone, PartialEq)]
@@ -53,6 +55,10 @@ pub(crate) struct Activity {
     queued: usize,
     /// The run that ended last.
     finished: Option<Run>,
+    /// Whether changes to files are picked up. A stop suspends that until the next run.
+    watching: bool,
+    /// The folders whose changes only the periodic rescan finds, and why.
+    unwatched: BTreeMap<String, String>,
 }
 
 #[derive(Default)]
@@ -61,6 +67,11 @@ struct State {
     queued: VecDeque<Job>,
     finished: Option<Run>,
     stop: Arc<AtomicBool>,
+    /// The flag that stops the watcher, if there is to be one.
+    watcher: Option<Arc<AtomicBool>>,
+    /// The watcher's own run.
+    pass: Option<Run>,
+    unwatched: BTreeMap<String, String>,
 }
 
 #[derive(Clone)]
@@ -84,6 +95,9 @@ impl Indexer {
         if !state.queued.contains(&job) {
             state.queued.push_back(job);
         }
+        if state.watcher.is_some() && !state.is_watching() {
+            self.start_watcher(&mut state);
+        }
         if state.running.is_none() {
             let (mut next, indexer) = (state.start_next(), self.clone());
             std::thread::spawn(move || {
@@ -95,17 +109,50 @@ impl Indexer {
         true
     }
 
-    /// Drops the runs that wait. The one under way keeps what it has done.
+    /// From now on, indexes whatever changes in the known folders.
+    pub fn watch(&self) {
+        self.start_watcher(&mut self.state());
+    }
+
+    /// Drops the runs that wait. The one under way keeps what it has done. The watcher would only
+    /// take it up again, so that stops too.
     pub fn stop(&self) {
-        let mut state = self.state();
-        state.queued.clear();
-        state.stop.store(true, Ordering::Relaxed);
-        state.running.iter_mut().for_each(|run| run.stopped = true);
+        let State { running, queued, stop, watcher, pass, .. } = &mut *self.state();
+        queued.clear();
+        watcher.iter().chain([&*stop]).for_each(|flag| flag.store(true, Ordering::Relaxed));
+        running.iter_mut().chain(pass).for_each(|run| run.stopped = true);
     }
 
     pub fn activity(&self) -> Activity {
-        let State { running, queued, finished, .. } = &*self.state();
-        Activity { running: running.clone(), queued: queued.len(), finished: finished.clone() }
+        let state = self.state();
+        // Each of the two may be waiting for the other.
+        let runs = state.running.iter().chain(&state.pass);
+        Activity {
+            running: runs.min_by_key(|run| run.waiting).cloned(),
+            queued: state.queued.len(),
+            finished: state.finished.clone(),
+            watching: state.is_watching(),
+            unwatched: state.unwatched.clone(),
+        }
+    }
+
+    fn start_watcher(&self, state: &mut State) {
+        let stop = state.watcher.insert(Arc::default()).clone();
+        let (indexer, options) = (self.clone(), IndexOptions { stop, ..self.options.clone() });
+        std::thread::spawn(move || {
+            while let Err(error) = indexer
+                .library
+                .watch(&[], &options, &mut |event| indexer.state().note_watched(event))
+            {
+                let mut state = indexer.state();
+                state.finished = Some(Run {
+                    error: Some(error.to_string()),
+                    ..state.pass.take().unwrap_or_default()
+                });
+                drop(state);
+                std::thread::sleep(RETRY);
+            }
+        });
     }
 
     /// Gives the next job.
@@ -127,6 +174,25 @@ impl Indexer {
 }
 
 impl State {
+    fn is_watching(&self) -> bool {
+        self.watcher.as_ref().is_some_and(|stop| !stop.load(Ordering::Relaxed))
+    }
+
+    /// A pass that finds nothing to do is no news.
+    fn note_watched(&mut self, event: Event<'_>) {
+        match event {
+            Event::Unwatched { root, cause } => {
+                self.unwatched.insert(root.to_string_lossy().into(), cause.into());
+            }
+            Event::Finished(_) => {
+                let news = self.pass.take().filter(|pass| !pass.files.is_empty());
+                self.finished = news.or(self.finished.take());
+            }
+            Event::Waiting => {}
+            Event::Progress(_) | Event::File(_) => self.pass.get_or_insert_default().note(event),
+        }
+    }
+
     fn start_next(&mut self) -> Option<Job> {
         let job = self.queued.pop_front()?;
         let paths = job.paths.iter().map(|path| path.to_string_lossy().into()).collect();

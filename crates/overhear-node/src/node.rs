@@ -39,4 +39,9 @@ impl Node {
             library,
         }
     }
+
+    /// From now on, indexes whatever changes in the library's folders.
+    pub fn watch(&self) {
+        self.indexer.watch();
+    }
 }

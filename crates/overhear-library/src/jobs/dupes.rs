@@ -1,6 +1,7 @@
 //! The same recording, stored more than once.
 
 use std::collections::{BTreeMap, HashMap};
+use std::ops::ControlFlow;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use rayon::prelude::*;
@@ -52,11 +53,12 @@ impl Sets {
 impl Library {
     /// The groups of tracks in `scope` that are one recording, those that waste most space first.
     /// With `partial`, excerpts and edits count too. `on_progress` gets the tracks done and in all.
+    /// If it breaks, the other tracks are not looked into.
     pub fn dupes(
         &self,
         scope: &Scope,
         partial: bool,
-        on_progress: &(dyn Fn(usize, usize) + Sync),
+        on_progress: &(dyn Fn(usize, usize) -> ControlFlow<()> + Sync),
     ) -> Result<Vec<DuplicateGroup>> {
         let snapshot = self.snapshot()?;
         let options = SearchOptions { scope: scope.clone(), ..SearchOptions::default() };
@@ -135,7 +137,7 @@ fn suspect_pairs(
     view: &View<'_>,
     tracks: &[Track],
     partial: bool,
-    on_progress: &(dyn Fn(usize, usize) + Sync),
+    on_progress: &(dyn Fn(usize, usize) -> ControlFlow<()> + Sync),
 ) -> Vec<(usize, usize)> {
     let places: HashMap<u64, usize> = tracks.iter().map(|track| track.entry).zip(0..).collect();
     // Whole copies find each other, so each has twice the chances.
@@ -144,12 +146,17 @@ fn suspect_pairs(
         view.except = vec![track.entry];
         let own = view.snapshot.stored(track.entry);
         let others = own.map(|own| suspects(view, own, probes)).unwrap_or_default();
-        on_progress(done.fetch_add(1, Ordering::Relaxed) + 1, tracks.len());
+        on_progress(done.fetch_add(1, Ordering::Relaxed) + 1, tracks.len()).continue_value()?;
         let others = others.iter().filter_map(|entry| places.get(entry));
-        others.map(|&other| (place.min(other), place.max(other))).collect::<Vec<_>>()
+        Some(others.map(|&other| (place.min(other), place.max(other))).collect::<Vec<_>>())
     };
-    let mut pairs: Vec<_> =
-        tracks.par_iter().enumerate().map_init(|| view.clone(), of_one).flatten_iter().collect();
+    let mut pairs: Vec<_> = tracks
+        .par_iter()
+        .enumerate()
+        .map_init(|| view.clone(), of_one)
+        .while_some()
+        .flatten_iter()
+        .collect();
     pairs.sort_unstable();
     pairs.dedup();
     pairs

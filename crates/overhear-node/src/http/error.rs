@@ -46,7 +46,8 @@ impl From<Error> for ApiError {
     fn from(error: Error) -> Self {
         let status = match error {
             Error::Query(QueryError::OverLimit { .. }) => StatusCode::PAYLOAD_TOO_LARGE,
-            Error::Query(_) => StatusCode::UNPROCESSABLE_ENTITY,
+            Error::Query(_) | Error::Unusable { .. } => StatusCode::UNPROCESSABLE_ENTITY,
+            Error::BadPlaylist | Error::BadPattern { .. } => StatusCode::BAD_REQUEST,
             Error::NoSuchTrack(_) | Error::NotIndexed(_) => StatusCode::NOT_FOUND,
             _ => StatusCode::INTERNAL_SERVER_ERROR,
         };

@@ -182,7 +182,7 @@ async fn folders(State(node): State<Arc<Node>>, Query(place): Query<Where>) -> R
 }
 
 /// A path as people type or paste it. A relative one would depend on where the server was started.
-fn typed_path(text: &str) -> Reply<PathBuf> {
+pub(super) fn typed_path(text: &str) -> Reply<PathBuf> {
     if Path::new(text).is_absolute() && Path::new(text).exists() {
         return Ok(text.into());
     }

@@ -4,6 +4,7 @@ mod audio;
 mod auth;
 mod error;
 mod folders;
+mod jobs;
 mod map;
 mod openapi;
 mod page;
@@ -12,6 +13,7 @@ mod tracks;
 mod upload;
 
 use std::net::{Ipv4Addr, Ipv6Addr, SocketAddr};
+use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -22,6 +24,7 @@ use axum::routing::get;
 use axum::serve::ListenerExt;
 use axum::{Json, Router, middleware};
 use error::ApiError;
+use overhear_library::Scope;
 use serde::Serialize;
 use tokio::net::TcpListener;
 use utoipa_axum::router::OpenApiRouter;
@@ -94,7 +97,8 @@ fn router(node: Arc<Node>, gate: Gate) -> Router {
         .merge(tracks::routes())
         .merge(audio::routes())
         .merge(folders::routes())
-        .merge(map::routes());
+        .merge(map::routes())
+        .merge(jobs::routes());
     let (api, mut document) = routes.split_for_parts();
     openapi::add_failures(&mut document);
     let gate = Arc::new(gate);
@@ -122,4 +126,8 @@ async fn blocking<T: Send + 'static>(
 fn within(name: &str, value: usize, most: usize) -> Reply<usize> {
     let too_large = || ApiError::bad_request(format!("{name} is {value}, and the limit is {most}"));
     (value <= most).then_some(value).ok_or_else(too_large)
+}
+
+fn scope(folder: Option<PathBuf>) -> Scope {
+    folder.map_or(Scope::Everything, |folder| Scope::Under(vec![folder]))
 }

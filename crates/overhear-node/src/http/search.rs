@@ -8,14 +8,14 @@ use axum::body::Body;
 use axum::extract::{self, State};
 use overhear_library::search::phrase::{DEFAULT_REACH, PhraseOptions};
 use overhear_library::{
-    Findings, Library, Listening, Match, Query, Question, Scope, SearchOptions, Span, Unverified,
+    Findings, Library, Listening, Match, Query, Question, SearchOptions, Span, Unverified,
 };
 use serde::{Deserialize, Serialize};
 use utoipa::{IntoParams, ToSchema};
 use utoipa_axum::routes;
 
 use super::upload::{Audio, MAX_SECONDS, Upload};
-use super::{ApiError, Reply, Routes, json};
+use super::{ApiError, Reply, Routes, json, scope};
 use crate::Node;
 
 #[derive(Deserialize, IntoParams)]
@@ -162,12 +162,18 @@ pub(super) fn hear(
     let span = Span::new(parameters.from, parameters.to);
     let mut options = SearchOptions {
         limit: parameters.limit.map_or(question.default_limit(), |limit| limit.get().into()),
-        scope: parameters.folder.clone().map_or(Scope::Everything, |f| Scope::Under(vec![f])),
+        scope: scope(parameters.folder.clone()),
         ..SearchOptions::default()
     };
     let (name, query) = match parameters.track {
         Some(id) => {
-            let path = library.track(id)?.path;
+            let track = library.track(id)?;
+            let (path, own) = (track.path.clone(), track.audio().span);
+            let span = Span {
+                from_seconds: own.from_seconds + span.from_seconds,
+                to_seconds: own.to_seconds.min(own.from_seconds + span.to_seconds),
+                ..span
+            };
             options.leave_out = question.leaves_out_query().then(|| path.clone());
             let query = library.query(question, Listening { path: &path, span })?;
             (path.to_string_lossy().into(), query)

@@ -3,9 +3,9 @@
 use std::io::Write;
 use std::time::Duration;
 
-use axum::body::{Body, HttpBody};
+use axum::body::{Body, Bytes, HttpBody};
 use axum::http::StatusCode;
-use futures_util::StreamExt;
+use futures_util::{Stream, StreamExt};
 use tempfile::NamedTempFile;
 use utoipa::ToSchema;
 
@@ -13,7 +13,9 @@ use super::{ApiError, Reply};
 
 /// The longest audio that may be uploaded as a query.
 pub(super) const MAX_SECONDS: f64 = 30.0 * 60.0;
-const MAX_BYTES: u64 = 256_000_000;
+pub(super) const MAX_BYTES: u64 = 256_000_000;
+/// For `scan`: three hours at the quality of a CD.
+pub(super) const MAX_RECORDING_BYTES: u64 = 2_000_000_000;
 /// A client that sends nothing for this long loses its place in the queue.
 const PATIENCE: Duration = Duration::from_secs(30);
 /// A clip is smaller than this, and so reaches the disk in one write, by the thread that reads it.
@@ -34,15 +36,23 @@ pub(super) struct Upload {
 
 impl Upload {
     pub async fn receive(body: Body) -> Reply<Self> {
-        check_size(body.size_hint().lower())?;
-        let (mut upload, mut bytes, mut chunks) = (Self::default(), 0, body.into_data_stream());
-        let stalled = |_| ApiError::new(StatusCode::REQUEST_TIMEOUT, "the upload stalled");
-        while let Some(chunk) =
-            tokio::time::timeout(PATIENCE, chunks.next()).await.map_err(stalled)?
-        {
+        Self::receive_up_to(body, MAX_BYTES).await
+    }
+
+    pub async fn receive_up_to(body: Body, most_bytes: u64) -> Reply<Self> {
+        check_size(body.size_hint().lower(), most_bytes)?;
+        Self::collect(body.into_data_stream(), most_bytes).await
+    }
+
+    pub async fn collect<E: ToString>(
+        mut chunks: impl Stream<Item = Result<Bytes, E>> + Unpin,
+        most_bytes: u64,
+    ) -> Reply<Self> {
+        let (mut upload, mut bytes) = (Self::default(), 0);
+        while let Some(chunk) = patiently(chunks.next()).await? {
             let chunk = chunk.map_err(ApiError::bad_request)?;
             bytes += chunk.len() as u64;
-            check_size(bytes)?;
+            check_size(bytes, most_bytes)?;
             upload.held.extend_from_slice(&chunk);
             if upload.held.len() >= HELD_BYTES {
                 let file = tokio::task::spawn_blocking(|| upload.into_file()).await??;
@@ -60,9 +70,14 @@ impl Upload {
     }
 }
 
-fn check_size(bytes: u64) -> Reply<()> {
-    if bytes > MAX_BYTES {
-        let reason = format!("the query is larger than the limit of {} MB", MAX_BYTES / 1_000_000);
+pub(super) async fn patiently<T>(arrival: impl Future<Output = T>) -> Reply<T> {
+    let stalled = |_| ApiError::new(StatusCode::REQUEST_TIMEOUT, "the upload stalled");
+    tokio::time::timeout(PATIENCE, arrival).await.map_err(stalled)
+}
+
+fn check_size(bytes: u64, most_bytes: u64) -> Reply<()> {
+    if bytes > most_bytes {
+        let reason = format!("the query is larger than the limit of {} MB", most_bytes / 1_000_000);
         return Err(ApiError::new(StatusCode::PAYLOAD_TOO_LARGE, reason));
     }
     Ok(())

@@ -1,5 +1,6 @@
 //! `dupes`.
 
+use std::ops::ControlFlow;
 use std::path::PathBuf;
 
 use anyhow::Result;
@@ -30,6 +31,7 @@ impl Dupes {
         let groups = library.dupes(&scope, self.partial, &|done, tracks| {
             bar.set_length(tracks as u64);
             bar.set_position(done as u64);
+            ControlFlow::Continue(())
         })?;
         bar.finish_and_clear();
         if context.json {

@@ -2,6 +2,7 @@
 
 use std::net::SocketAddr;
 use std::path::Path;
+use std::time::Duration;
 
 use anyhow::{Result, bail};
 use overhear_node::http::{Server, Token};
@@ -19,6 +20,9 @@ pub struct Serve {
     /// Open the page in your browser
     #[arg(long)]
     open: bool,
+    /// Do not index the changes in the library's folders as they happen
+    #[arg(long)]
+    no_watch: bool,
 }
 
 impl Serve {
@@ -35,12 +39,19 @@ impl Serve {
         // Not an option, because other users can read a command line.
         let token = std::env::var("OVERHEAR_TOKEN").map_or(Ok(Token::random()), |t| t.parse())?;
         let node = Node::new(library, context.index_options());
-        overhear_node::runtime()?.block_on(async {
+        if !self.no_watch {
+            node.watch();
+        }
+        let runtime = overhear_node::runtime()?;
+        let outcome = runtime.block_on(async {
             let server = Server::bind(node, self.listen, token).await?;
             self.announce(context, server.running(), &folder)?;
             server.run(overhear_node::interrupted()).await;
             Ok(Outcome::Done)
-        })
+        });
+        // A search that is under way could take minutes.
+        runtime.shutdown_timeout(Duration::from_secs(2));
+        outcome
     }
 
     fn announce(&self, context: &Context, running: &Running, folder: &Path) -> Result<()> {

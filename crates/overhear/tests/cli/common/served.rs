@@ -21,8 +21,9 @@ pub struct Served {
 }
 
 impl Sandbox {
+    /// The library changes only when the test says so.
     pub fn serve(&self) -> Served {
-        Served::start(self.command("--json serve --listen 127.0.0.1:0"))
+        Served::start(self.command("--json serve --listen 127.0.0.1:0 --no-watch"))
     }
 }
 

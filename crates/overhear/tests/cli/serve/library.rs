@@ -12,7 +12,7 @@ fn a_folder_is_browsed_indexed_listed_and_forgotten() {
         sandbox.write_audio(&format!("My Music/{name}.wav"), &music(seed, 3.0));
     }
     sandbox.write("My Music/page.mp3", "<!DOCTYPE html><html></html>");
-    let mut command = sandbox.command("--json serve --listen 127.0.0.1:0");
+    let mut command = sandbox.command("--json serve --listen 127.0.0.1:0 --no-watch");
     command.env("HOME", sandbox.path(""));
     let (server, folder) = (Served::start(command), sandbox.path("My Music"));
     assert_eq!(answer(server.get("/api/folders"))["folders"], json!([sandbox.path("db"), folder]));
@@ -85,4 +85,22 @@ fn the_map_has_the_clusters_of_the_command_line() {
         assert_eq!(map[at]["x"].as_array().unwrap().len(), 4);
     }
     sandbox.refuses("clusters --count 0", "1..=256");
+}
+
+#[test]
+fn changes_are_picked_up_unless_the_indexing_was_stopped() {
+    let sandbox = Sandbox::new();
+    sandbox.write_audio("music/a.wav", &music(1, 3.0));
+    sandbox.lines("index music");
+    let server = Served::start(sandbox.command("--json serve --listen 127.0.0.1:0"));
+    sandbox.write_audio("music/new/b.wav", &music(2, 3.0));
+    server.wait_for("/api/index", |indexing| indexing["finished"]["files"]["added"] == 1);
+    assert_eq!(answer(server.get("/api/tracks"))["total"], 2);
+
+    server.call("DELETE", "/api/index", &[], &[]);
+    assert_eq!(answer(server.get("/api/index"))["watching"], false);
+    server.post_json("/api/index", json!({}));
+    server.wait_for("/api/index", |indexing| indexing["finished"]["files"]["unchanged"] == 2);
+    std::fs::remove_file(sandbox.path("music/a.wav")).unwrap();
+    server.wait_for("/api/status", |status| status["offline"] == 1);
 }

@@ -1,6 +1,7 @@
 //! The HTTP API, over real sockets.
 
 mod access;
+mod jobs;
 mod library;
 mod media;
 mod search;

@@ -1,4 +1,4 @@
-//! Measurements of one audio file. `subject` is what messages call it.
+//! Measurements of audio files, without a database. `subject` is what messages call a file.
 
 use std::ops::ControlFlow;
 use std::path::PathBuf;
@@ -8,9 +8,10 @@ use overhear_analysis::dsp::Resampler;
 use overhear_analysis::melody::{PITCH_HOP_SAMPLES, track_pitch};
 use overhear_analysis::{SPECTRUM_RATE_HZ, fma};
 use overhear_lab::features::{FeatureError, Features};
+use overhear_library::{Error, jobs, to_json};
 use pyo3::prelude::*;
 
-use crate::errors::{of_audio, of_value};
+use crate::errors::{of_audio, of_library, of_query, of_value};
 use crate::running::in_background;
 
 /// Values, and what was wrong with a file that could be used only in part.
@@ -48,4 +49,16 @@ pub fn pitch<'py>(py: Python<'py>, path: PathBuf, subject: &str) -> PyResult<(f6
     let keys = PyArray1::from_iter(py, frames.iter().map(|frame| frame.key.unwrap_or(f32::NAN)));
     let hop_seconds = PITCH_HOP_SAMPLES as f64 / f64::from(SPECTRUM_RATE_HZ);
     Ok((hop_seconds, (keys, damage.map(|damage| damage.to_string()))))
+}
+
+/// Each of `a` and `b` is a path and its subject.
+#[pyfunction]
+pub fn compare(py: Python<'_>, a: (PathBuf, String), b: (PathBuf, String)) -> PyResult<String> {
+    in_background(py, 2, move || match jobs::compare(&a.0, &b.0) {
+        Ok(comparison) => Ok(to_json(&comparison).to_string()),
+        Err(Error::Unusable { path, cause }) => {
+            Err(of_query(if path == a.0 { &a.1 } else { &b.1 }, cause.into()))
+        }
+        Err(error) => Err(of_library(error)),
+    })?
 }

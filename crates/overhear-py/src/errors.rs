@@ -47,6 +47,9 @@ pub fn of_query(subject: &str, error: Error) -> PyErr {
 pub fn of_library(error: Error) -> PyErr {
     match &error {
         Error::Io { cause, .. } => of_system(cause.kind(), error.to_string()),
+        Error::Unusable { path, cause: QueryError::Audio(cause) } => {
+            of_audio(&path.to_string_lossy(), cause)
+        }
         Error::NoSuchTrack(_) | Error::NotIndexed(_) => PyLookupError::new_err(error.to_string()),
         Error::Catalogue(_) | Error::NewerFormat { .. } | Error::Damaged { .. } => {
             PyOSError::new_err(error.to_string())

@@ -5,6 +5,7 @@ mod arrays;
 mod audio;
 mod errors;
 mod library;
+mod requests;
 mod running;
 mod vectors;
 mod warp;
@@ -13,7 +14,7 @@ mod warp;
 #[pyo3::pymodule]
 mod _native {
     #[pymodule_export]
-    use crate::audio::{feature_names, features, pitch};
+    use crate::audio::{compare, feature_names, features, pitch};
     #[pymodule_export]
     use crate::library::Library;
     #[pymodule_export]

@@ -7,9 +7,7 @@ use std::sync::atomic::Ordering;
 
 use overhear_library::map::{Cluster, MAX_CLUSTERS};
 use overhear_library::search::phrase::{DEFAULT_REACH, PhraseOptions};
-use overhear_library::{
-    Event, IndexOptions, Listening, Question, Scope, SearchOptions, Span, TrackFilter, to_json,
-};
+use overhear_library::{Event, IndexOptions, Question, SearchOptions, TrackFilter, to_json};
 use pyo3::exceptions::PyOSError;
 use pyo3::prelude::*;
 use serde::Serialize;
@@ -17,23 +15,13 @@ use serde_json::json;
 
 use crate::arrays::at_least;
 use crate::errors::{of_library, of_query, of_value};
+use crate::requests::{Playlist, Request, scope};
 use crate::running::in_background;
 
 #[pyclass(frozen, module = "overhear._native")]
 pub struct Library {
     library: Arc<overhear_library::Library>,
     threads: NonZeroUsize,
-}
-
-/// What every search takes.
-#[derive(FromPyObject)]
-struct Request {
-    path: PathBuf,
-    subject: String,
-    limit: Option<i64>,
-    start: Option<f64>,
-    end: Option<f64>,
-    within: Option<PathBuf>,
 }
 
 impl Library {
@@ -60,17 +48,12 @@ impl Library {
     }
 
     fn ask(&self, py: Python<'_>, question: Question, request: Request) -> PyResult<String> {
-        let Request { path, subject, limit, start, end, within } = request;
-        let options = SearchOptions {
-            limit: limit.map_or(Ok(question.default_limit()), |n| at_least(1, "limit", n))?,
-            scope: within.map_or(Scope::Everything, |folder| Scope::Under(vec![folder])),
-            leave_out: question.leaves_out_query().then(|| path.clone()),
-        };
+        let leave_out = question.leaves_out_query().then(|| request.path.clone());
+        let options = SearchOptions { leave_out, ..request.options(question.default_limit())? };
         self.run(py, move |library| {
-            let audio = Listening { path: &path, span: Span::new(start, end) };
-            let query = library.query(&question, audio);
+            let query = library.query(&question, request.audio());
             let findings = query.and_then(|query| library.findings(&query, &options));
-            let findings = findings.map_err(|error| of_query(&subject, error))?;
+            let findings = findings.map_err(|error| of_query(&request.subject, error))?;
             Ok((findings.matches, findings.unverified))
         })
     }
@@ -97,10 +80,11 @@ impl Library {
         py: Python<'_>,
         paths: Vec<PathBuf>,
         prune: bool,
+        exclude: Option<Vec<String>>,
         progress: Option<Py<PyAny>>,
     ) -> PyResult<String> {
         self.write(py, move |library, options| {
-            let options = IndexOptions { prune, ..options };
+            let options = IndexOptions { prune, exclude, ..options };
             let (mut reports, mut called) = (Vec::new(), Ok(()));
             let mut on_event = |event: Event<'_>| match (event, &progress) {
                 (Event::File(report), _) => reports.push(report.clone()),
@@ -138,6 +122,24 @@ impl Library {
         let reach = reach.map_or(Ok(DEFAULT_REACH), |reach| at_least(0, "reach", reach))?;
         let options = PhraseOptions { reach, at_phrases, ..PhraseOptions::within(range) };
         self.ask(py, Question::Phrase(options), request)
+    }
+
+    fn scan(&self, py: Python<'_>, request: Request) -> PyResult<String> {
+        let options = request.options(usize::MAX)?;
+        self.run(py, move |library| {
+            let plays = library.plays(request.audio(), &options);
+            Ok((plays.map_err(|error| of_query(&request.subject, error))?, json!([])))
+        })
+    }
+
+    fn dupes(&self, py: Python<'_>, partial: bool, within: Option<PathBuf>) -> PyResult<String> {
+        self.run(py, move |library| {
+            library.dupes(&scope(within), partial, &|_, _| ()).map_err(of_library)
+        })
+    }
+
+    fn playlist(&self, py: Python<'_>, playlist: Playlist) -> PyResult<String> {
+        self.run(py, |library| library.playlist(&playlist.options(library)?).map_err(of_library))
     }
 
     fn clusters(&self, py: Python<'_>, count: Option<i64>) -> PyResult<String> {

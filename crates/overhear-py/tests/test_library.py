@@ -59,6 +59,33 @@ def test_clusters_hold_every_track_once(library):
     assert sorted(tracks, key=lambda track: track["path"]) == library.list()
 
 
+def test_scan_and_compare_place_what_plays_in_a_mix(own, tmp_path):
+    mix = np.concatenate([tune(2), tune(7), tune(0)])
+    plays = own.scan(mix, RATE)
+    assert [play["path"][-5:] for play in plays] == ["2.wav", "0.wav"]
+    assert [play["query_start"] for play in plays] == approx([0, 24], abs=1)
+    [shared] = overhear.compare(tmp_path / "music/0.wav", mix, b_rate=RATE)["stretches"]
+    assert shared["offset"] == approx(24, abs=0.05)
+    with pytest.raises(ValueError, match="the array is too short"):
+        overhear.compare(tmp_path / "music/0.wav", mix[:RATE], b_rate=RATE)
+
+
+def test_dupes_finds_a_quieter_copy_unless_it_is_excluded(own, tmp_path):
+    save(tmp_path / "music/quiet.wav", tune(1) // 2)
+    [group] = own.dupes(within=tmp_path / "music")
+    assert {os.path.basename(track["path"]) for track in group["tracks"]} == {"1.wav", "quiet.wav"}
+    own.index(tmp_path / "music", exclude="quiet*")
+    assert own.dupes() == []
+
+
+def test_a_playlist_has_its_ends_and_follows_its_rules(library):
+    first, second, *_, last = library.list()
+    tracks = library.playlist(first["id"], to=last["path"], count=4, not_in=second["path"])
+    assert (len(tracks), tracks[0], tracks[-1], second in tracks) == (4, first, last, False)
+    with pytest.raises(ValueError, match="needs a seed"):
+        library.playlist()
+
+
 def test_every_form_of_an_array_gives_what_its_file_does(own, tmp_path):
     pcm = tune(1)[3 * RATE : 8 * RATE]
     file, floats = save(tmp_path / "clip.wav", pcm), pcm / 32768

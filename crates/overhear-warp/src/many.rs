@@ -10,6 +10,8 @@ use crate::{
 pub(crate) const VECTORS: usize = 4;
 /// Rows between two looks at whether every lane is past the limit.
 const ABANDON_ROWS: usize = 8;
+/// Columns that are gathered together, while they stay in the first-level cache.
+const TILE: usize = 32;
 /// Wider rows than this fall out of the cache, and pairs one at a time are faster.
 const WIDEST_ROW: usize = 400;
 
@@ -25,15 +27,19 @@ impl Dtw<'_> {
         if row_len == 0 || !rows.len().is_multiple_of(row_len) {
             return Err(Error::Ragged(rows.len(), row_len));
         }
-        check("matrix", rows)?;
+        if rows.is_empty() {
+            return Err(Error::Empty("matrix"));
+        }
         let (band, limit) = (self.band(query.len(), row_len), self.total_limit()?);
         let mut totals = Vec::with_capacity(rows.len() / row_len);
         dispatch!(self.level, simd => {
             let mut batch = Batch::new(simd, band);
             let mut spend = self.meter();
-            for rows in rows.chunks(batch.capacity() * row_len) {
-                let row = |lane: usize| (&rows[lane * row_len..][..row_len], |sample| sample);
-                batch.compare(query, rows.len() / row_len, row, limit, &mut spend, &mut totals)?;
+            for some in rows.chunks(batch.capacity() * row_len) {
+                // Checking also brings them into the cache. An error counts from the first row.
+                check("matrix", some).or_else(|_| check("matrix", rows))?;
+                let row = |lane: usize| (&some[lane * row_len..][..row_len], |sample| sample);
+                batch.compare(query, some.len() / row_len, row, limit, &mut spend, &mut totals)?;
             }
             Ok(())
         })?;
@@ -85,13 +91,15 @@ impl<S: Simd, T: Real> Batch<S, T> {
         }
 
         self.columns.resize(band.columns, [SimdBase::splat(simd, T::default()); VECTORS]);
-        for lane in 0..self.capacity() {
-            // Spare lanes repeat a candidate, so that they never hold up abandoning.
-            let (samples, map) = candidate(lane.min(count - 1));
-            let (columns, mut at) = (&mut self.columns[..samples.len()], 0);
-            while at < samples.len() {
-                columns[at][lane / lanes][lane % lanes] = map(samples[at]);
-                at += 1;
+        for (columns, first) in self.columns.chunks_mut(TILE).zip((0..).step_by(TILE)) {
+            for lane in 0..VECTORS * lanes {
+                // Spare lanes repeat a candidate, so that they never hold up abandoning.
+                let (samples, map) = candidate(lane.min(count - 1));
+                let (samples, mut at) = (&samples[first..][..columns.len()], 0);
+                while at < samples.len() {
+                    columns[at][lane / lanes][lane % lanes] = map(samples[at]);
+                    at += 1;
+                }
             }
         }
         spend((band.rows * width * self.capacity()) as u64)?;

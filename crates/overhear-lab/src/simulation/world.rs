@@ -123,7 +123,12 @@ impl<'a> World<'a> {
             false_alarms,
             ..self.count_matches(query, &report, |peer| peer != asker && !leavers.contains(&peer))
         };
-        Ok(Asked { query: songs[song].label.path.clone(), start: seconds_at(start), asker, tally })
+        Ok(Asked {
+            query: songs[song].label.path.clone(),
+            start: (seconds_at(start) * 1e3).round() / 1e3,
+            asker,
+            tally,
+        })
     }
 
     /// Only the copies at peers that `count` are counted, whether they were found or not.

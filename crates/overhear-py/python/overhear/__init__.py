@@ -7,7 +7,7 @@
 
 from ._audio import Audio, AudioWarning
 from ._library import Library
-from ._measure import FEATURE_NAMES, features, pitch
+from ._measure import FEATURE_NAMES, compare, features, pitch
 from ._native import VERSION as __version__
 from ._native import (
     VectorIndex,
@@ -21,7 +21,7 @@ from ._native import (
     lb_sampled,
     lb_uniform,
 )
-from ._results import CheckReport, Cluster, FileReport, Match, Status, Track
+from ._results import CheckReport, Cluster, Comparison, Duplicates, FileReport, Match, Status, Track
 
 __all__ = [
     "FEATURE_NAMES",
@@ -29,6 +29,8 @@ __all__ = [
     "AudioWarning",
     "CheckReport",
     "Cluster",
+    "Comparison",
+    "Duplicates",
     "FileReport",
     "Library",
     "Match",
@@ -36,6 +38,7 @@ __all__ = [
     "Track",
     "VectorIndex",
     "__version__",
+    "compare",
     "dtw",
     "dtw_many",
     "dtw_path",

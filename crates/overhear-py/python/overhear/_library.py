@@ -2,29 +2,32 @@
 
 import os
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from functools import partial
 from pathlib import Path
-from typing import NamedTuple, cast
+from typing import cast
 
 from . import _native
 from ._audio import Audio, AudioWarning, PathLike, as_file, path_of
-from ._results import CheckReport, Cluster, FileReport, Match, Status, Track, parse
+from ._requests import Playlist, Request
+from ._results import CheckReport, Cluster, Duplicates, FileReport, Match, Status, Track, parse
 
 # Inside `Library`, `list` is a method.
 Clusters = list[Cluster]
+DuplicateGroups = list[Duplicates]
 Matches = list[Match]
 Tracks = list[Track]
 FileReports = list[FileReport]
 
 
-class Request(NamedTuple):
-    path: str
-    subject: str
-    limit: int | None
-    start: float | None
-    end: float | None
-    within: str | None
+def name_of(track: PathLike | int) -> str:
+    return path_of(track) if isinstance(track, str | bytes | os.PathLike) else str(track)
+
+
+def several(values: PathLike | Iterable[PathLike]) -> list[str]:
+    """One text or path is not taken apart."""
+    each = [values] if isinstance(values, str | bytes | os.PathLike) else values
+    return [path_of(value) for value in each]
 
 
 class Library:
@@ -51,14 +54,20 @@ class Library:
         return self._native.folder()
 
     def index(
-        self, *paths: PathLike, prune: bool = False, progress: Callable[[int, int], object] | None = None
+        self,
+        *paths: PathLike,
+        prune: bool = False,
+        exclude: str | Iterable[str] | None = None,
+        progress: Callable[[int, int], object] | None = None,
     ) -> FileReports:
         """Add files and folders or, without any, scan the known ones again.
 
-        Missing files are marked offline, or with `prune` forgotten. `progress(done, total)` is called
-        with numbers of files, from another thread. Ctrl-C keeps what is done.
+        Missing files are marked offline, or with `prune` forgotten. `exclude` gives patterns of names
+        or paths to keep out, which replace those stored for the folders. `progress(done, total)` is
+        called with numbers of files, from another thread. Ctrl-C keeps what is done.
         """
-        reports = parse(self._native.index([path_of(path) for path in paths], prune, progress))
+        patterns = None if exclude is None else several(exclude)
+        reports = parse(self._native.index(several(paths), prune, patterns, progress))
         return cast(FileReports, reports)
 
     def find(
@@ -135,6 +144,44 @@ class Library:
         search = partial(self._native.phrase, range, reach, at_phrases)
         return self._ask(search, clip, rate, limit, start, end, within)
 
+    def scan(
+        self,
+        recording: Audio,
+        rate: float | None = None,
+        *,
+        limit: int | None = None,
+        start: float | None = None,
+        end: float | None = None,
+        within: PathLike | None = None,
+    ) -> Matches:
+        """Every known track that plays in a recording, in order of `query_start`, up to `query_end`."""
+        return self._ask(self._native.scan, recording, rate, limit, start, end, within)
+
+    def dupes(self, *, partial: bool = False, within: PathLike | None = None) -> DuplicateGroups:
+        """The recordings that are stored more than once. With `partial`, excerpts and edits count too."""
+        return cast(DuplicateGroups, parse(self._native.dupes(partial, self._indexed(within))))
+
+    def playlist(
+        self,
+        *seeds: PathLike | int,
+        to: PathLike | int | None = None,
+        count: int = 20,
+        seconds: float | None = None,
+        within: PathLike | None = None,
+        not_in: PathLike | Iterable[PathLike] = (),
+        not_genres: str | Iterable[str] = (),
+        min_seconds: float | None = None,
+        max_seconds: float | None = None,
+    ) -> Tracks:
+        """`count` tracks, or `seconds` of them, that sound like the seeds or drift from them `to` another.
+
+        Seeds are files, indexed or not, or ids. The other options leave tracks out.
+        """
+        ends = [name_of(seed) for seed in seeds], None if to is None else name_of(to)
+        unwanted = several(not_in), several(not_genres)
+        playlist = Playlist(*ends, count, seconds, self._indexed(within), *unwanted, min_seconds, max_seconds)
+        return cast(Tracks, parse(self._native.playlist(playlist)))
+
     def clusters(self, count: int | None = None) -> Clusters:
         """All recordings in `count` groups by sound; by default up to 12, by the library's size."""
         return cast(Clusters, parse(self._native.clusters(count)))
@@ -149,12 +196,11 @@ class Library:
 
     def show(self, track: PathLike | int) -> Track:
         """The track with this path or id, and its `phrases`."""
-        name = path_of(track) if isinstance(track, str | bytes | os.PathLike) else str(track)
-        return cast(Track, parse(self._native.show(name)))
+        return cast(Track, parse(self._native.show(name_of(track))))
 
     def remove(self, *paths: PathLike) -> Tracks:
         """Forget the tracks at or under `paths`, and return them. Their files are not touched."""
-        return cast(Tracks, parse(self._native.remove([path_of(path) for path in paths])))
+        return cast(Tracks, parse(self._native.remove(several(paths))))
 
     def status(self) -> Status:
         """The database's totals."""
@@ -163,6 +209,13 @@ class Library:
     def check(self, *, repair: bool = False) -> CheckReport:
         """Verify the database. With `repair`, first rebuild what is damaged."""
         return cast(CheckReport, parse(self._native.check(repair)))
+
+    def _indexed(self, folder: PathLike | None) -> str | None:
+        if folder is None:
+            return None
+        if all(file["status"] == "refused" for file in self.index(folder)):
+            raise ValueError(f"there is no music to search in {path_of(folder)!r}")
+        return path_of(folder)
 
     def _ask(
         self,
@@ -174,11 +227,10 @@ class Library:
         end: float | None,
         within: PathLike | None,
     ) -> Matches:
-        folder = path_of(within) if within else None
         with as_file(audio, rate) as (path, subject):
-            if folder and all(file["status"] == "refused" for file in self.index(folder)):
-                raise ValueError(f"there is no music to search in {folder!r}")
-            matches, unverified = parse(search(Request(path, subject, limit, start, end, folder)))
+            matches, unverified = parse(
+                search(Request(path, subject, limit, start, end, self._indexed(within)))
+            )
         for track in unverified:
             warnings.warn(f"{track['path']!r} may match, but {track['reason']}", AudioWarning, stacklevel=3)
         return cast(Matches, matches)

@@ -1,12 +1,14 @@
-"""Measurements of one piece of audio."""
+"""Measurements of audio, without a database."""
 
 import warnings
+from typing import cast
 
 import numpy as np
 from numpy.typing import NDArray
 
 from . import _native
 from ._audio import Audio, AudioWarning, as_file
+from ._results import Comparison, parse
 
 FEATURE_NAMES: tuple[str, ...] = tuple(_native.feature_names())
 """The name of each value of `features`, such as `mfcc_mean_01`."""
@@ -28,3 +30,9 @@ def pitch(audio: Audio, rate: float | None = None) -> tuple[NDArray[np.float64],
     if damage:
         warnings.warn(f"{subject} {damage}", AudioWarning, stacklevel=2)
     return (np.arange(len(keys)) + 0.5) * hop_seconds, 440 * np.exp2((keys.astype(np.float64) - 69) / 12)
+
+
+def compare(a: Audio, b: Audio, *, a_rate: float | None = None, b_rate: float | None = None) -> Comparison:
+    """The stretches that two recordings share, with their offset, tempo and pitch."""
+    with as_file(a, a_rate) as first, as_file(b, b_rate) as second:
+        return cast(Comparison, parse(_native.compare(first, second)))

@@ -17,6 +17,7 @@ class Track(TypedDict, total=False):
 
     id: int
     path: str
+    offset: float
     duration: float
     title: str
     artist: str
@@ -44,6 +45,42 @@ class Match(Track, total=False):
     guess: bool
     transpose: int
     distance: float
+    query_start: float
+    query_end: float
+
+
+class Copy(Track, total=False):
+    """One of a recording's copies. It is `partial` if it is only an excerpt or an edit."""
+
+    partial: bool
+
+
+class Duplicates(TypedDict):
+    """The copies of one recording, the best first, and the space that the others take."""
+
+    tracks: list[Copy]
+    spare_bytes: int
+
+
+class Stretch(TypedDict):
+    """A passage that two recordings share. `tempo` and `pitch` are the first's against the second's."""
+
+    a_start: float
+    a_end: float
+    b_start: float
+    b_end: float
+    offset: float
+    tempo: float
+    pitch: float
+    score: float
+
+
+class Comparison(TypedDict):
+    """What two recordings have in common."""
+
+    a_duration: float
+    b_duration: float
+    stretches: list[Stretch]
 
 
 class Cluster(TypedDict):
@@ -75,6 +112,7 @@ class Status(TypedDict):
     segments: int
     bytes: int
     roots: list[str]
+    excluded: list[str]
 
 
 class Problem(TypedDict):

@@ -38,6 +38,15 @@ impl Span {
         }
     }
 
+    /// This stretch of `outer`, as a stretch of the whole recording.
+    pub fn within(self, outer: Self) -> Self {
+        Self {
+            from_seconds: outer.from_seconds + self.from_seconds,
+            to_seconds: (outer.from_seconds + self.to_seconds).min(outer.to_seconds),
+            ..self
+        }
+    }
+
     /// The same stretch, of a recording that may be only so long.
     pub fn limited_to(self, limit_seconds: f64) -> Self {
         Self { limit_seconds, ..self }

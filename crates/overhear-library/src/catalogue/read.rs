@@ -176,14 +176,13 @@ impl Catalogue {
         )
     }
 
-    /// The one track of a file that is either missing or as it was when it was indexed.
-    pub fn sole_unchanged_track(&self, path: &Path) -> Result<Option<Track>> {
+    /// The tracks of a file, if it is either missing or as it was when it was indexed.
+    pub fn unchanged_tracks(&self, path: &Path) -> Result<Vec<Track>> {
         let known =
             self.rows(&format!("{FILES} WHERE path = ?1"), [paths::to_bytes(path)], known_file)?;
         let now = Stamp::of(path);
-        let mut tracks = self.tracks_of_file(path)?;
         let unchanged = known.iter().any(|known| now.is_none_or(|now| now == known.stamp));
-        Ok(tracks.pop().filter(|_| unchanged && tracks.is_empty()))
+        if unchanged { self.tracks_of_file(path) } else { Ok(Vec::new()) }
     }
 
     pub fn entries_under(&self, path: &Path) -> Result<Vec<u64>> {

@@ -142,7 +142,7 @@ pub(crate) fn run(
     let mut batch = Batch { changes, reports: settled, summary, ..Batch::default() };
     batch.commit(writer, on_event)?;
 
-    let mut pool = Pool::start(jobs, gone, options);
+    let mut pool = Pool::start(read::read, jobs, gone, options);
     let (started, mut next_commit) = (Instant::now(), FIRST_COMMIT);
     while !pool.is_done() && !options.stop.load(Ordering::Relaxed) {
         if let Some((job, outcome)) = pool.next(Duration::from_millis(100)) {

@@ -10,7 +10,7 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
 use super::plan::Job;
-use super::read::{Gone, Outcome, read};
+use super::read::{Gone, Heartbeat, Outcome};
 use super::{IndexOptions, Progress};
 use crate::catalogue::KnownFile;
 
@@ -20,7 +20,11 @@ const BALANCED_TAIL: usize = 32;
 /// Lets the threads work on during a commit or a small merge.
 const WAITING_RESULTS: usize = 256;
 
+/// What the threads do with each file.
+type Reader = fn(&Job, &Gone, &Heartbeat<'_>) -> Outcome;
+
 struct Shared {
+    read: Reader,
     queue: Mutex<VecDeque<Job>>,
     gone: Gone,
     results: SyncSender<(Job, Outcome)>,
@@ -54,6 +58,7 @@ fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
 
 impl Pool {
     pub fn start(
+        read: Reader,
         mut jobs: Vec<Job>,
         gone: HashMap<u64, Vec<KnownFile>>,
         options: &IndexOptions,
@@ -65,6 +70,7 @@ impl Pool {
 
         let (sender, results) = sync_channel(WAITING_RESULTS);
         let shared = Arc::new(Shared {
+            read,
             queue: Mutex::new(jobs.into()),
             gone: Mutex::new(gone),
             results: sender,
@@ -130,7 +136,8 @@ fn spawn(shared: Arc<Shared>) -> Watch {
         while heartbeat().is_continue() {
             let Some(job) = lock(&shared.queue).pop_front() else { return };
             *lock(&worker.job) = Some(job.clone());
-            let outcome = catch_unwind(AssertUnwindSafe(|| read(&job, &shared.gone, &heartbeat)));
+            let outcome =
+                catch_unwind(AssertUnwindSafe(|| (shared.read)(&job, &shared.gone, &heartbeat)));
             let failed =
                 |_| Outcome::Refused { reason: "made the analysis fail".into(), lasting: false };
             let Some(job) = lock(&worker.job).take() else { return };
@@ -140,4 +147,33 @@ fn spawn(shared: Arc<Shared>) -> Watch {
         }
     });
     watch
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_panic_costs_only_its_own_file() {
+        let read: Reader =
+            |job, _, _| Outcome::Same { file: job.path.to_str().unwrap().parse().unwrap() };
+        let job = |name: &str| Job {
+            path: name.into(),
+            stamp: Default::default(),
+            layout: Default::default(),
+            known: None,
+        };
+        let options = IndexOptions { threads: 1.try_into().unwrap(), ..IndexOptions::default() };
+        let mut pool =
+            Pool::start(read, ["1", "no number", "3"].map(job).into(), HashMap::new(), &options);
+        let outcomes = [(); 3].map(|()| pool.next(Duration::from_secs(60)).unwrap().1);
+        assert!(matches!(
+            outcomes,
+            [
+                Outcome::Same { file: 1 },
+                Outcome::Refused { lasting: false, .. },
+                Outcome::Same { file: 3 }
+            ]
+        ));
+    }
 }

@@ -12,7 +12,7 @@ use overhear_audio::Sink;
 use crate::listen::long_enough;
 use crate::search::clip::{Clip, Expect, Follower, Passage};
 use crate::snapshot::View;
-use crate::{Library, Listening, Match, QueryError, Result, SearchOptions, Span};
+use crate::{Library, Listening, Match, QueryError, Result, SearchOptions, Span, paths};
 
 const SECOND: f64 = TICKS_PER_SECOND as f64;
 /// Ticks have 32 bits.
@@ -75,8 +75,34 @@ impl Library {
     }
 
     /// Tells of each play soon after it ends, in constant memory, until the recording ends or
-    /// `on_heard` breaks. Tracks that are indexed meanwhile are found too.
+    /// `on_heard` breaks. Tracks that are indexed meanwhile are found too. A file that is indexed
+    /// itself is named only if nothing else plays in it.
     pub fn scan(
+        &self,
+        recording: Recording,
+        span: Span,
+        options: &SearchOptions,
+        on_heard: &mut dyn FnMut(Heard) -> ControlFlow<()>,
+    ) -> Result<()> {
+        if let Recording::File(path) = &recording
+            && !self.catalogue().tracks_of_file(&paths::resolve(path))?.is_empty()
+        {
+            let others = SearchOptions { leave_out: Some(path.clone()), ..options.clone() };
+            let mut is_over = false;
+            self.scan_once(Recording::File(path.clone()), span, &others, &mut |heard| {
+                is_over |= matches!(heard, Heard::Play(_));
+                let flow = on_heard(heard);
+                is_over |= flow.is_break();
+                flow
+            })?;
+            if is_over {
+                return Ok(());
+            }
+        }
+        self.scan_once(recording, span, options, on_heard)
+    }
+
+    fn scan_once(
         &self,
         recording: Recording,
         span: Span,

@@ -16,7 +16,7 @@ use serde::{Deserialize, Serialize};
 pub use versions::Performance;
 
 use crate::snapshot::{Snapshot, View};
-use crate::{Library, Listening, QueryError, Result, Span, Track, paths};
+use crate::{Library, Listening, QueryError, Result, Track, paths};
 
 /// What to ask about some audio.
 #[derive(Clone, Debug)]
@@ -200,12 +200,13 @@ impl Library {
     /// So an offline track can be a query too.
     pub fn query(&self, question: &Question, audio: Listening<'_>) -> Result<Query> {
         let from_stored = match question {
-            Question::Similar if audio.span == Span::WHOLE => similar::stored_query,
-            Question::Versions if audio.span == Span::WHOLE => versions::stored_query,
+            Question::Similar => similar::stored_query,
+            Question::Versions => versions::stored_query,
             _ => return Ok(Query::hear(question, audio)?),
         };
         let snapshot = self.snapshot()?;
-        let track = self.catalogue().sole_unchanged_track(&paths::resolve(audio.path))?;
+        let tracks = self.catalogue().unchanged_tracks(&paths::resolve(audio.path))?;
+        let track = tracks.into_iter().find(|track| track.audio().span == audio.span);
         let stored = track.and_then(|track| snapshot.stored(track.entry));
         match stored.map(from_stored).transpose()?.flatten() {
             Some(query) => Ok(query),

@@ -81,16 +81,21 @@ fn a_place_is_right_hours_into_a_track() {
 }
 
 #[test]
-fn similar_puts_voices_with_voices_and_leaves_out_the_query() {
-    let sandbox = library();
-    let is_sung = |name: &str| ["2.wav", "5.wav"].contains(&name);
-    for name in (0..6).map(|seed| format!("{seed}.wav")) {
+fn similar_puts_a_style_together_and_leaves_out_the_query() {
+    let sandbox = Sandbox::new();
+    for number in 0..3 {
+        let rough = with_noise(&performance(3 * number, 24.0, 1.0, -12.0), 5.0, number);
+        sandbox.write_audio(&format!("music/rough-{number}.wav"), &rough);
+        sandbox.write_audio(&format!("music/sung-{number}.wav"), &music(3 * number + 2, 24.0));
+    }
+    for track in sandbox.lines("index music") {
+        let name = file_name(&track);
         let matches = sandbox.matches(&format!("similar music/{name}"));
-        assert_eq!(matches.len(), 5);
-        assert_eq!(is_sung(file_name(&matches[0])), is_sung(&name), "{name}");
+        let is_alike = Vec::from_iter(matches.iter().map(|m| file_name(m)[..4] == name[..4]));
+        assert_eq!(is_alike, [true, true, false, false, false], "{name}");
     }
     let quiet: Vec<f32> = music(2, 24.0).iter().map(|sample| sample / 8.0).collect();
     sandbox.write_audio("quiet.wav", &quiet);
     let matches = sandbox.matches("similar quiet.wav --limit 2");
-    assert!(matches.len() == 2 && file_name(&matches[0]) == "2.wav", "{matches:?}");
+    assert!(matches.len() == 2 && file_name(&matches[0]) == "sung-0.wav", "{matches:?}");
 }

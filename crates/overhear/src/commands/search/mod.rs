@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 use overhear_library::{
-    Error, Findings, Library, Listening, Match, Question, SearchOptions, Span, Unverified,
+    Error, Findings, Library, Listening, Match, Question, SearchOptions, Span, Track, Unverified,
 };
 use rayon::prelude::*;
 use serde::Serialize;
@@ -22,7 +22,7 @@ const QUERIES_A_THREAD: usize = 16;
 
 #[derive(clap::Args)]
 pub struct Search {
-    /// Audio files, indexed or not; `-` is standard input
+    /// Audio files, indexed or not, or ids of tracks; `-` is standard input
     #[arg(required = true, value_name = "FILE")]
     pub queries: Vec<PathBuf>,
     /// How many matches to list for each query [default: 10]
@@ -124,8 +124,11 @@ impl Search {
         let is_piped = name == Path::new("-") && self.recording.is_none();
         let piped = is_piped.then(save_standard_input).transpose()?;
         let path = piped.as_ref().or(self.recording.as_ref()).map_or(name, NamedTempFile::path);
-        let leave_out = question.leaves_out_query().then(|| path.into());
-        let audio = Listening { path, span: self.span() };
+        let by_id = (!path.exists()).then(|| library.track_named(path).ok()).flatten();
+        let by_id = by_id.as_ref().filter(|track| Path::new(&track.id.to_string()) == name);
+        let whole = by_id.map_or(Listening::whole(path), Track::audio);
+        let audio = Listening { span: self.span().within(whole.span), ..whole };
+        let leave_out = question.leaves_out_query().then(|| audio.path.into());
         let options = SearchOptions { leave_out, ..options.clone() };
         let query = name.to_string_lossy().into_owned();
         match library.query(question, audio).and_then(|query| library.findings(&query, &options)) {

@@ -4,7 +4,7 @@ pub mod served;
 pub mod synth;
 
 use std::fs;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::{Command, Output};
 
 use rand::{RngExt, SeedableRng};
@@ -90,6 +90,25 @@ impl Sandbox {
             output.status.code() == Some(2) && message.contains(cause),
             "{arguments}: {message}"
         );
+    }
+}
+
+/// A process that ends with its test.
+pub struct Child(pub std::process::Child);
+
+impl Drop for Child {
+    fn drop(&mut self) {
+        self.0.kill().and_then(|()| self.0.wait()).ok();
+    }
+}
+
+pub fn copy_folder(from: &Path, to: &Path) {
+    for entry in walkdir::WalkDir::new(from).into_iter().map(Result::unwrap) {
+        let copy = to.join(entry.path().strip_prefix(from).unwrap());
+        match entry.file_type().is_dir() {
+            true => fs::create_dir_all(copy).unwrap(),
+            false => drop(fs::copy(entry.path(), copy).unwrap()),
+        }
     }
 }
 

@@ -86,7 +86,8 @@ fn parse_places(finding: &[u8]) -> Result<Vec<Place>, Malformed> {
     let places: Vec<Place> = decode(finding)?;
     let is_sound = |Place { score, details }: &Place| {
         let numbers = [details.start, details.tempo, details.pitch, details.distance];
-        (0.0..=1.0).contains(score) && numbers.into_iter().flatten().all(f64::is_finite)
+        let numbers = numbers.into_iter().chain([details.query_start, details.query_end]);
+        (0.0..=1.0).contains(score) && numbers.flatten().all(f64::is_finite)
     };
     (places.len() <= MAX_MATCHES + 1 && places.iter().all(is_sound))
         .then_some(places)

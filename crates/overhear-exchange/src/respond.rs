@@ -16,8 +16,9 @@ const KEPT_WAVEFORM_BYTES: usize = 16 << 20;
 /// The same for every copy of a file.
 pub fn content_of(track: &Track) -> Content {
     let mut content = *track.hash.first_chunk().expect("a hash has 32 bytes");
-    // The tracks of one file differ in length.
-    content.iter_mut().zip(track.duration.to_le_bytes()).for_each(|(byte, more)| *byte ^= more);
+    // A CUE sheet divides one file into several tracks.
+    let part = [track.offset.unwrap_or_default(), track.duration].map(f64::to_le_bytes);
+    content.iter_mut().zip(part.as_flattened()).for_each(|(byte, more)| *byte ^= more);
     Content(content)
 }
 

@@ -16,6 +16,7 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
+pub mod client;
 mod error;
 pub mod http;
 mod indexer;
@@ -23,6 +24,7 @@ mod latest;
 mod node;
 mod queue;
 mod running;
+pub mod swarm;
 
 pub use error::{Error, Result};
 pub use node::Node;

@@ -10,6 +10,7 @@ use tokio::sync::Semaphore;
 use crate::indexer::Indexer;
 use crate::latest::Latest;
 use crate::queue::Queue;
+use crate::swarm::Peering;
 
 /// How many tracks may be converted for players at once.
 const PLAYERS: usize = 32;
@@ -18,6 +19,7 @@ const PLAYERS: usize = 32;
 pub struct Node {
     pub(crate) library: Arc<Library>,
     pub(crate) queue: Queue,
+    pub(crate) peering: Arc<Peering>,
     pub(crate) indexer: Indexer,
     pub(crate) players: Arc<Semaphore>,
     /// The ids of the tracks, by the library's generation and the filter.
@@ -32,6 +34,7 @@ impl Node {
         let library = Arc::new(library);
         Self {
             queue: Queue::new(options.threads),
+            peering: Arc::new(Peering::new(library.clone(), options.threads)),
             indexer: Indexer::new(library.clone(), options),
             players: Arc::new(Semaphore::new(PLAYERS)),
             listing: Latest::default(),

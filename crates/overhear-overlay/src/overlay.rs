@@ -71,6 +71,11 @@ impl Overlay {
         })
     }
 
+    /// Whether this peer may get another [`Job`] for a query.
+    pub fn is_working_on(&self, id: QueryId) -> bool {
+        self.relays.get(&id).is_some_and(|relay| !matches!(relay.work, Work::Done))
+    }
+
     /// Begins to search the other peers.
     ///
     /// # Panics

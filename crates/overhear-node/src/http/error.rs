@@ -48,7 +48,10 @@ impl From<Error> for ApiError {
             Error::Query(QueryError::OverLimit { .. }) => StatusCode::PAYLOAD_TOO_LARGE,
             Error::Query(_) | Error::Unusable { .. } => StatusCode::UNPROCESSABLE_ENTITY,
             Error::BadPlaylist | Error::BadPattern { .. } => StatusCode::BAD_REQUEST,
-            Error::NoSuchTrack(_) | Error::NotIndexed(_) => StatusCode::NOT_FOUND,
+            Error::NoSuchTrack(_) | Error::NotIndexed(_) | Error::NotShared(_) => {
+                StatusCode::NOT_FOUND
+            }
+            Error::InsideShare { .. } => StatusCode::CONFLICT,
             _ => StatusCode::INTERNAL_SERVER_ERROR,
         };
         Self::new(status, error)

@@ -8,6 +8,7 @@ mod jobs;
 mod map;
 mod openapi;
 mod page;
+pub(crate) mod peers;
 mod search;
 mod tracks;
 mod upload;
@@ -30,6 +31,7 @@ use tokio::net::TcpListener;
 use utoipa_axum::router::OpenApiRouter;
 
 use crate::running::Claim;
+use crate::swarm::{self, Peering, Settings};
 use crate::{Error, Node, Result, Running};
 
 /// How long requests may go on after the server is told to stop. A track that plays would not end.
@@ -43,6 +45,7 @@ pub struct Server {
     listener: TcpListener,
     router: Router,
     running: Running,
+    peering: Arc<Peering>,
     _claim: Claim,
 }
 
@@ -59,13 +62,19 @@ impl Server {
             token: token.as_str().into(),
         };
         claim.announce(&running)?;
+        let peering = node.peering.clone();
         let router = router(Arc::new(node), Gate::new(token, address.port()));
-        Ok(Self { listener, router, running, _claim: claim })
+        Ok(Self { listener, router, running, peering, _claim: claim })
     }
 
     /// Where it listens, and how to be let in.
     pub fn running(&self) -> &Running {
         &self.running
+    }
+
+    /// Remembers `changes`, and goes online if they name an address or the database is in a swarm.
+    pub async fn serve_peers(&self, changes: Settings) -> swarm::Result<()> {
+        self.peering.serve(changes).await
     }
 
     /// Answers requests until `stop` ends.
@@ -78,6 +87,7 @@ impl Server {
         stop.await;
         drop(stopping);
         tokio::time::timeout(GRACE, serving).await.ok();
+        self.peering.stop().await;
     }
 }
 
@@ -94,6 +104,7 @@ fn reachable(mut address: SocketAddr) -> SocketAddr {
 fn router(node: Arc<Node>, gate: Gate) -> Router {
     let routes = Routes::with_openapi(openapi::outline())
         .merge(search::routes())
+        .merge(peers::routes(node.peering.clone()))
         .merge(tracks::routes())
         .merge(audio::routes())
         .merge(folders::routes())

@@ -11,6 +11,7 @@ mod inspect;
 mod maintain;
 mod manual;
 mod microphone;
+mod peers;
 mod phrase;
 mod playlist;
 mod scan;
@@ -40,7 +41,7 @@ pub enum Command {
         after_help = "Example:\n  overhear similar ~/Music/song.flac --limit 20\n  overhear similar 694 --table features.csv"
     )]
     Similar(table::Similar),
-    /// Serve the web page and the HTTP API
+    /// Serve the web page and the HTTP API, and answer peers
     #[command(after_help = "Example:\n  overhear serve --open")]
     Serve(serve::Serve),
     /// Which tune is this, hummed, sung or whistled
@@ -73,6 +74,21 @@ pub enum Command {
         after_help = "Example:\n  overhear playlist calm.flac --to loud.flac --length 1:00:00 --output run.m3u8"
     )]
     Playlist(playlist::Playlist),
+    /// Invite, join, list and remove peers
+    #[command(
+        subcommand,
+        after_help = "Example:\n  overhear peer invite\n  overhear peer join TICKET"
+    )]
+    Peer(peers::Peer),
+    /// Open a folder to peers' searches
+    #[command(after_help = "Example:\n  overhear share ~/Music/Live --downloads")]
+    Share(peers::Share),
+    /// Close a folder to peers again
+    #[command(after_help = "Example:\n  overhear unshare ~/Music/Live")]
+    Unshare(peers::Unshare),
+    /// Download a match from a peer
+    #[command(after_help = "Example:\n  overhear get 3fa4c09be1d27758 --to ~/Downloads")]
+    Get(peers::Get),
     /// List the indexed tracks
     #[command(after_help = "Example:\n  overhear list ~/Music/Jazz --text 'miles blue'")]
     List(inspect::List),
@@ -127,6 +143,10 @@ impl Command {
             Self::Compare(compare) => compare.run(context),
             Self::Dupes(dupes) => dupes.run(context),
             Self::Playlist(playlist) => playlist.run(context),
+            Self::Peer(peer) => peer.run(context),
+            Self::Share(share) => share.run(context),
+            Self::Unshare(unshare) => unshare.run(context),
+            Self::Get(get) => get.run(context),
             Self::List(list) => list.run(context),
             Self::Show(show) => show.run(context),
             Self::Status => inspect::status(context),

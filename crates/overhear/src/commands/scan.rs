@@ -52,6 +52,9 @@ impl Scan {
     pub fn run(self, context: &Context) -> Result<Outcome> {
         let format = self.format(context)?;
         self.destination.check()?;
+        if self.search.peers.peers {
+            bail!("scan searches this library alone: leave out --peers");
+        }
         let library = context.library()?;
         let options = self.search.options(context, &library, usize::MAX)?;
         let mut outcome = Outcome::NoMatch;
@@ -82,7 +85,8 @@ impl Scan {
             let has_more = error.is_some() || (count == 0 && format.of_tracklist().is_none());
             if !is_live || has_more {
                 let query = name.to_string_lossy().into();
-                self.write(&Answer { query, matches: plays, error, ..Answer::default() }, format)?;
+                let matches = plays.into_iter().map(Into::into).collect();
+                self.write(&Answer { query, matches, error, ..Answer::default() }, format)?;
             }
         }
         Ok(outcome)
@@ -157,9 +161,9 @@ impl Scan {
     fn write_live(&self, play: Match, format: Format) -> Result<()> {
         match format.of_tracklist() {
             Some(list) => self.destination.write(&list.entries([Listed::from(&play)])),
-            None if format == Format::Table => Ok(print::alone(&play)?),
+            None if format == Format::Table => Ok(print::alone(&play.into())?),
             None => self.write(
-                &Answer { query: "-".into(), matches: vec![play], ..Answer::default() },
+                &Answer { query: "-".into(), matches: vec![play.into()], ..Answer::default() },
                 format,
             ),
         }
@@ -172,7 +176,7 @@ impl Scan {
             Some(list) => Some(tracklist(
                 list,
                 answer.query.as_ref(),
-                answer.matches.iter().map(Listed::from),
+                answer.matches.iter().map(|play| Listed::from(&play.matched)),
             )),
             None => to_file.then(|| format!("{}\n", overhear_library::to_json(answer))),
         };

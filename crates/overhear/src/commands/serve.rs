@@ -8,6 +8,7 @@ use anyhow::{Result, bail};
 use overhear_node::http::{Server, Token};
 use overhear_node::{Node, Running};
 
+use super::peers::Presenting;
 use crate::Outcome;
 use crate::context::Context;
 use crate::output;
@@ -23,6 +24,8 @@ pub struct Serve {
     /// Do not index the changes in the library's folders as they happen
     #[arg(long)]
     no_watch: bool,
+    #[command(flatten)]
+    presenting: Presenting,
 }
 
 impl Serve {
@@ -45,6 +48,7 @@ impl Serve {
         let runtime = overhear_node::runtime()?;
         let outcome = runtime.block_on(async {
             let server = Server::bind(node, self.listen, token).await?;
+            server.serve_peers(self.presenting.clone().into()).await?;
             self.announce(context, server.running(), &folder)?;
             server.run(overhear_node::interrupted()).await;
             Ok(Outcome::Done)

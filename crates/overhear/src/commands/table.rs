@@ -27,7 +27,7 @@ pub struct Similar {
     #[command(flatten)]
     search: Search,
     /// Search this table of features (CSV or .npy); a query is a track's id or an audio file
-    #[arg(long, value_name = "FILE", conflicts_with_all = ["from", "to", "folders"])]
+    #[arg(long, value_name = "FILE", conflicts_with_all = ["from", "to", "folders", "peers"])]
     table: Option<PathBuf>,
     /// How to search the table [default: exact]
     #[arg(long, requires = "table")]

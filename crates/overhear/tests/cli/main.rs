@@ -9,6 +9,7 @@ mod find;
 mod help;
 mod hum;
 mod index;
+mod peers;
 mod scan;
 mod serve;
 mod simulate;

@@ -7,12 +7,14 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 use overhear_library::{
-    Error, Findings, Library, Listening, Match, Question, SearchOptions, Span, Track, Unverified,
+    Error, Findings, Library, Listening, Question, SearchOptions, Span, Track, Unverified,
 };
+use overhear_node::swarm::{HeldMatch, Merged, Reach};
 use rayon::prelude::*;
 use serde::Serialize;
 use tempfile::NamedTempFile;
 
+use super::peers::{Asker, Asking};
 use crate::Outcome;
 use crate::context::Context;
 use crate::output;
@@ -37,6 +39,8 @@ pub struct Search {
     /// Index what is new in this folder, and search only there
     #[arg(long = "in", value_name = "FOLDER")]
     folders: Vec<PathBuf>,
+    #[command(flatten)]
+    pub peers: Asking,
     /// What stands for standard input.
     #[arg(skip)]
     pub recording: Option<NamedTempFile>,
@@ -46,9 +50,10 @@ pub struct Search {
 #[derive(Default, Serialize)]
 pub struct Answer {
     pub query: String,
-    pub matches: Vec<Match>,
+    pub matches: Vec<HeldMatch>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub unverified: Vec<Unverified>,
+    pub peers: Option<Reach>,
     pub error: Option<String>,
 }
 
@@ -65,7 +70,9 @@ impl Search {
     pub fn run(self, context: &Context, question: &Question) -> Result<Outcome> {
         let library = context.library()?;
         let options = self.options(context, &library, question.default_limit())?;
-        let answer = |name: &PathBuf| self.answer(&library, question, name, &options);
+        let asker = self.peers.start(context)?;
+        let answer =
+            |name: &PathBuf| self.answer(&library, asker.as_ref(), question, name, &options);
         let (mut matched, mut failed) = (false, false);
         let mut print = |answer: Result<Answer>| -> Result<()> {
             let answer = answer?;
@@ -85,7 +92,7 @@ impl Search {
                     .try_for_each(&mut print)?;
             }
         }
-        if !matched && library.is_empty()? {
+        if !matched && asker.is_none() && library.is_empty()? {
             output::note("the library is empty: add music with `overhear index FOLDER`");
         }
         Ok(match (failed, matched) {
@@ -117,6 +124,7 @@ impl Search {
     fn answer(
         &self,
         library: &Library,
+        asker: Option<&Asker>,
         question: &Question,
         name: &Path,
         options: &SearchOptions,
@@ -131,9 +139,15 @@ impl Search {
         let leave_out = question.leaves_out_query().then(|| audio.path.into());
         let options = SearchOptions { leave_out, ..options.clone() };
         let query = name.to_string_lossy().into_owned();
-        match library.query(question, audio).and_then(|query| library.findings(&query, &options)) {
-            Ok(Findings { matches, unverified }) => {
-                Ok(Answer { query, matches, unverified, error: None })
+        let search = |summary| Ok((library.findings(&summary, &options)?, summary));
+        match library.query(question, audio).and_then(search) {
+            Ok((Findings { matches, unverified }, summary)) => {
+                let ask = |asker: &Asker| asker.ask(library, &summary, &matches, options.limit);
+                let (matches, peers) = match asker.map(ask).transpose()? {
+                    Some(Merged { matches, peers }) => (matches, Some(peers)),
+                    None => (matches.into_iter().map(HeldMatch::from).collect(), None),
+                };
+                Ok(Answer { query, matches, unverified, peers, error: None })
             }
             Err(Error::Query(error)) => {
                 let subject = if piped.is_some() { "standard input" } else { &query };

@@ -2,13 +2,15 @@
 
 use std::io;
 
-use overhear_library::{Match, Unverified};
+use overhear_library::Unverified;
+use overhear_node::swarm::HeldMatch;
 
 use super::Answer;
 use crate::commands::inspect::location;
+use crate::commands::peers::note_reach;
 use crate::output::{self, clock};
 
-type Column = (&'static str, fn(&Match) -> Option<String>);
+type Column = (&'static str, fn(&HeldMatch) -> Option<String>);
 
 const COLUMNS: &[Column] = &[
     (">from", |m| m.details.query_start.map(clock)),
@@ -21,12 +23,21 @@ const COLUMNS: &[Column] = &[
     (">key", |m| m.details.transpose.map(|semitones| format!("{semitones:+}"))),
     (">distance", |m| m.details.distance.map(|distance| format!("{distance:.3}"))),
     ("track", |m| Some(m.track.name())),
+    ("peers", holders),
+    ("get", |m| m.get.clone().filter(|_| m.peer.is_some())),
     ("file", |m| Some(location(&m.track))),
 ];
 
 /// One match, on a line without headings.
-pub fn alone(found: &Match) -> io::Result<()> {
+pub fn alone(found: &HeldMatch) -> io::Result<()> {
     output::line(Vec::from_iter(COLUMNS.iter().filter_map(|(_, cell)| cell(found))).join("  "))
+}
+
+fn holders(found: &HeldMatch) -> Option<String> {
+    let mut names = Vec::from_iter(found.holders.iter().map(|holder| holder.peer.as_str()));
+    names.sort_unstable();
+    names.dedup();
+    (!names.is_empty()).then(|| names.join(", "))
 }
 
 pub fn answer(answer: &Answer, json: bool, one_of_several: bool) -> io::Result<()> {
@@ -40,10 +51,11 @@ pub fn answer(answer: &Answer, json: bool, one_of_several: bool) -> io::Result<(
     for Unverified { track, reason } in &answer.unverified {
         output::note(format!("warning: {} may match, but {reason}", track.path.display()));
     }
+    answer.peers.iter().for_each(note_reach);
     if answer.matches.is_empty() {
         return output::line(format!("{}: no match", answer.query));
     }
-    if answer.matches.iter().all(Match::is_guess) {
+    if answer.matches.iter().all(|m| m.is_guess()) {
         output::line(format!("{}: nothing fits well, so these are guesses", answer.query))?;
     } else if one_of_several {
         output::line(format!("{}:", answer.query))?;

@@ -1,0 +1,119 @@
+//! Runs peers' queries, on a few threads and within each asker's allowance.
+
+use std::collections::HashMap;
+use std::num::NonZeroUsize;
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use overhear_exchange::Responder;
+use overhear_library::Library;
+use overhear_overlay::{Job, Outcome, QueryId, Trouble};
+use tokio::sync::Semaphore;
+
+use super::allowance::Allowance;
+
+/// The time on one thread that a member's queries may take at a stretch, and in the long run.
+const BURST: Duration = Duration::from_secs(60);
+const SHARE: f64 = 0.25;
+/// The most queries of one asker that may be between two rungs.
+const MAX_PAUSED: usize = 16;
+
+/// What is kept for one asker. Its jobs run one at a time, so it cannot take every worker.
+pub(super) struct Account {
+    allowance: Allowance,
+    /// Phrase searches that wait for their next rung, and until when.
+    paused: HashMap<QueryId, (Responder, Instant)>,
+}
+
+impl Default for Account {
+    fn default() -> Self {
+        Self { allowance: Allowance::new(BURST, SHARE), paused: HashMap::new() }
+    }
+}
+
+impl Account {
+    /// Frees the memory of the searches that are over.
+    pub fn keep_only(&mut self, is_open: impl Fn(QueryId) -> bool) {
+        self.paused.retain(|id, (_, deadline)| is_open(*id) && *deadline > Instant::now());
+    }
+}
+
+pub(super) struct Workers {
+    library: Arc<Library>,
+    free: Semaphore,
+}
+
+impl Workers {
+    /// Peers get half the threads, but two, so that one long query does not hold up all others.
+    pub fn new(library: Arc<Library>, threads: NonZeroUsize) -> Self {
+        Self { library, free: Semaphore::new((threads.get() / 2).max(2)) }
+    }
+
+    pub async fn run(&self, account: &mut Account, job: Job, deadline: Instant) -> Outcome {
+        let _worker = self.free.acquire().await;
+        let (id, began) = (job.id, Instant::now());
+        let mut responder =
+            account.paused.remove(&id).map(|(responder, _)| responder).unwrap_or_default();
+        let stop_at = deadline.min(began + account.allowance.left(began));
+        if stop_at <= began {
+            return failed(Trouble::Busy);
+        }
+        let library = self.library.clone();
+        let respond = move || {
+            // A pool of its own keeps the job to one thread, and off those of the owner's searches.
+            let pool = rayon::ThreadPoolBuilder::new().num_threads(1).build().ok()?;
+            let outcome =
+                pool.install(|| responder.respond(&library, &job, &|| Instant::now() < stop_at));
+            Some((outcome, responder))
+        };
+        let done = tokio::task::spawn_blocking(respond).await;
+        account.allowance.spend(Instant::now(), began.elapsed());
+        let Ok(Some((outcome, responder))) = done else { return failed(Trouble::Failed) };
+        if responder.has_survivors() {
+            if account.paused.len() >= MAX_PAUSED {
+                return failed(Trouble::Busy);
+            }
+            account.paused.insert(id, (responder, deadline));
+        }
+        outcome
+    }
+}
+
+pub(super) fn failed(trouble: Trouble) -> Outcome {
+    Outcome { answers: Vec::new(), trouble: Some(trouble) }
+}
+
+#[cfg(test)]
+mod tests {
+    use overhear_library::{IndexOptions, Listening, Query, Question};
+    use overhear_overlay::network::{Graph, Network};
+
+    use super::*;
+
+    #[tokio::test]
+    async fn an_asker_that_has_used_up_its_time_is_refused_and_others_are_not() {
+        let db = tempfile::tempdir().unwrap();
+        let (library, track) =
+            (Library::open(db.path()).unwrap(), "../../samples/music/minuet.flac".as_ref());
+        let query = Query::hear(&Question::Find, Listening::whole(track)).unwrap();
+        library.index(&[track.into()], &IndexOptions::default(), &mut |_| {}).unwrap();
+        library.share(track, false).unwrap();
+        let (mut network, mut jobs) =
+            (Network::new(&Graph::random(2, 1.0, 1), 1, |_, _| 0.0), Vec::new());
+        network.search(0, overhear_exchange::search_for(&query, 1), &mut |_, job| {
+            jobs.push(job.clone());
+            Outcome::default()
+        });
+
+        let workers = Workers::new(Arc::new(library), NonZeroUsize::MIN);
+        let (mut greedy, mut modest, deadline) =
+            (Account::default(), Account::default(), Instant::now() + BURST);
+        greedy.allowance.spend(Instant::now(), 2 * BURST);
+        assert_eq!(
+            workers.run(&mut greedy, jobs[0].clone(), deadline).await.trouble,
+            Some(Trouble::Busy)
+        );
+        assert_eq!(workers.run(&mut modest, jobs[0].clone(), deadline).await.answers.len(), 1);
+        assert!(modest.allowance.left(Instant::now()) < BURST);
+    }
+}

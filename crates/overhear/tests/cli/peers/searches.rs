@@ -1,0 +1,159 @@
+//! What a search with peers finds, shows and costs.
+
+use serde_json::{Value, json};
+
+use super::*;
+use crate::common::served::{answer, assert_refused};
+use crate::common::{RATE_HZ, is_at, json_lines};
+
+#[test]
+fn five_commands_lead_from_nothing_to_a_first_shared_search() {
+    let (ada, bo) = (Sandbox::new(), Sandbox::new());
+    ada.write_audio("Music/Live/song.wav", &music(1, TRACK_SECONDS));
+    bo.write_audio("clip.wav", crate::common::part(&music(1, TRACK_SECONDS), 3.0, 8.0));
+    bo.refuses("find clip.wav --peers", "peer invite");
+
+    assert!(ada.run("share Music").status.success());
+    let _serving =
+        Served::start(ada.command(&format!("--json serve --listen 127.0.0.1:0 {LOOPBACK}")));
+    let ticket = String::from_utf8(ada.run("peer invite --name ada").stdout).unwrap();
+    assert!(bo.run(&format!("peer join {} {LOOPBACK}", ticket.trim())).status.success());
+    let output = bo.run("find clip.wav --peers");
+
+    let (table, notes) =
+        (String::from_utf8_lossy(&output.stdout), String::from_utf8_lossy(&output.stderr));
+    assert!(
+        ["0:03", " ada ", " Live/song.wav"].iter().all(|cell| table.contains(cell)),
+        "{table}{notes}"
+    );
+    assert!(notes.starts_with("1 of 1 peer replied; complete;"), "{notes}");
+}
+
+#[test]
+fn every_search_names_all_holders_of_a_recording_and_nothing_unshared() {
+    let ada = Peer::holding("ada", &[1, 2]).started();
+    ada.write_audio("open-not/3.wav", &music(3, TRACK_SECONDS));
+    ada.lines("index open-not");
+    // The same sound in a file with other bytes.
+    let bo = Peer::holding("bo", &[]);
+    bo.write(
+        "open/copy.wav",
+        [overhear_audio::wav_bytes(RATE_HZ, &music(1, TRACK_SECONDS)), b"junk\0\0\0\0".into()]
+            .concat(),
+    );
+    bo.lines("share open");
+    let _bo = bo.started().joined(&ada);
+    let _cy = Peer::holding("cy", &[1]).started().joined(&ada);
+    let me = Peer::holding("me", &[2]).started().joined(&ada);
+    [1, 3]
+        .into_iter()
+        .for_each(|seed| me.write_audio(&format!("{seed}.wav"), &music(seed, TRACK_SECONDS)));
+
+    let phrases = ["outline", "sampled", "uniform", "envelope"]
+        .map(|bound| format!("phrase --from 2 --to 5 --range 0 --bound {bound}"));
+    let kinds = ["find --from 2 --to 7", "similar", "hum", "versions"];
+    for kind in kinds.into_iter().chain(phrases.iter().map(String::as_str)) {
+        let found = me.search_reaching(3, &format!("{kind} 1.wav"));
+        let best = found["matches"].as_array().unwrap().iter().find(|m| m["id"].is_null()).unwrap();
+        assert_eq!(holders(best), names("ada bo cy"), "{kind}: {found}");
+        assert!(best["peer"].is_string() && best["get"].is_null());
+
+        let secret = me.search_reaching(3, &format!("{kind} 3.wav"))["matches"].to_string();
+        assert!(
+            !secret.contains("3.wav") && !secret.contains(ada.path("").to_str().unwrap()),
+            "{secret}"
+        );
+    }
+    let own = &me.search_reaching(3, &format!("find {}", me.clip(2)))["matches"][0];
+    assert!(is_at(own, "2.wav", 2.0, 0.1) && own["id"] == 1 && own["peer"].is_null());
+    assert_eq!(holders(own), names("ada"));
+
+    ada.refuses("unshare open/1.wav", "is shared as part of");
+    ada.refuses("unshare open-not", "is not shared");
+    assert!(ada.lines("unshare open").is_empty());
+    assert_eq!(holders(&me.search_reaching(3, "find 1.wav")["matches"][0]), names("bo cy"));
+}
+
+#[test]
+fn a_query_and_its_reply_take_under_two_kilobytes_however_long_the_clip() {
+    let ada = Peer::holding("ada", &[]).started();
+    let me = Peer::holding("me", &[]).joined(&ada);
+    me.write_audio("long.wav", &music(5, 90.0));
+    for kind in ["find", "hum", "similar"] {
+        let cost = &me.search_reaching(1, &format!("{kind} long.wav"))["peers"];
+        assert!(cost["messages"] == 2 && cost["bytes"].as_u64().unwrap() <= 2000, "{kind}: {cost}");
+    }
+    me.refuses("find long.wav --peers --timeout 601", "at most 600 seconds");
+    me.refuses("find long.wav --peers --route random --fraction 2", "fraction");
+    me.refuses("find long.wav --ttl 3", "--peers");
+}
+
+#[test]
+fn what_the_routes_have_learnt_survives_a_restart() {
+    let ada = Peer::holding("ada", &[1]).started();
+    let _bo = Peer::holding("bo", &[2]).started().joined(&ada);
+    // With no `serve`, each of its searches is a new process.
+    let me = Peer::holding("me", &[]).joined(&ada);
+    let clip = me.clip(2);
+    me.search_reaching(2, &format!("find {clip}"));
+    for route in ["results", "interests"].repeat(3) {
+        let found = me.json(&format!("find {clip} --peers --ttl 1 --route {route} --fanout 1"));
+        assert_eq!(
+            texts(found["peers"]["reached"].as_array().unwrap(), "peer"),
+            names("bo"),
+            "{route}"
+        );
+    }
+    assert_eq!(
+        me.json(&format!("find {clip} --peers --ttl 1 --route random"))["peers"]["replied"],
+        1
+    );
+}
+
+#[test]
+fn commands_with_no_serve_take_turns() {
+    let ada = Peer::holding("ada", &[1]).started();
+    let me = Peer::holding("me", &[]).joined(&ada);
+    let search = format!("--json find {} --peers", me.clip(1));
+    std::thread::scope(|scope| {
+        for _ in 0..3 {
+            scope
+                .spawn(|| assert_eq!(json_lines(&me.run(&search))[0]["matches"][0]["peer"], "ada"));
+        }
+    });
+}
+
+#[test]
+fn the_api_streams_the_local_matches_first_and_then_the_peers() {
+    let ada = Peer::holding("ada", &[1]).started();
+    let me = Peer::holding("me", &[1]).started();
+    let (api, clip) = (me.api(), std::fs::read(me.path(&me.clip(1))).unwrap());
+    assert_eq!(answer(api.get("/api/peers"))["members"], json!([]));
+    assert_refused(api.post("/api/peers/search/find", &[]), 409, "peer invite");
+    let ticket = &answer(ada.api().post_json("/api/peers/invite", json!({})))["ticket"];
+    answer(api.post_json("/api/peers/join", json!({ "ticket": ticket })));
+    me.search_reaching(1, "find clip1.wav");
+
+    let reply = api.post("/api/peers/search/find?limit=3&ttl=2&route=flood", &clip);
+    let lines: Vec<Value> =
+        String::from_utf8_lossy(reply.body()).lines().map(|line| line.parse().unwrap()).collect();
+    let [first, .., last] = &lines[..] else { panic!("{lines:?}") };
+    assert!(
+        first["done"] == false && first["matches"][0]["id"] == 1 && first["peers"]["replied"] == 0
+    );
+    assert!(last["done"] == true && last["peers"]["reached"][0]["peer"] == "ada");
+    assert_eq!(holders(&last["matches"][0]), names("ada"));
+    assert_refused(api.post("/api/peers/search/find?route=fast", &[]), 400, "route");
+    assert_refused(api.post("/api/peers/search/find?hops=2", &[]), 400, "hops");
+
+    let share = json!({ "path": me.path("open"), "downloads": true });
+    let put = api.call(
+        "PUT",
+        "/api/shares",
+        &[("content-type", "application/json")],
+        share.to_string().as_bytes(),
+    );
+    assert_eq!(answer(put), json!([share]));
+    let unshare = format!("/api/shares?path={}", me.path("open").display());
+    assert_eq!(answer(api.call("DELETE", &unshare, &[], &[])), json!([]));
+}

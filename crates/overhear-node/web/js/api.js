@@ -5,7 +5,7 @@ import { queryString } from "./dom.js";
 /**
  * @typedef {object} Call
  * @property {Record<string, string | number | boolean | undefined>} [query]
- * @property {Blob | object} [body] Anything but a Blob is sent as JSON.
+ * @property {Blob | FormData | object} [body] A plain object is sent as JSON.
  * @property {AbortSignal} [signal]
  */
 
@@ -26,16 +26,13 @@ export class ApiError extends Error {
  * @param {Call} [call]
  */
 export async function request(method, path, { query = {}, body, signal } = {}) {
-  const isJson = body && !(body instanceof Blob);
+  const isJson = body && !(body instanceof Blob || body instanceof FormData);
   const response = await fetch(`/api/${path}${queryString(query)}`, {
     method,
     signal,
     body: isJson ? JSON.stringify(body) : body,
     headers: isJson ? { "content-type": "application/json" } : {},
-  }).catch(() => {
-    signal?.throwIfAborted();
-    throw new ApiError("cannot reach overhear: check that it still runs, and try again", 0);
-  });
+  }).catch(() => unreachable(signal));
   if (response.ok) return response;
   // A proxy's own errors are not JSON.
   const failure = await response.json().catch(() => ({ error: `the server answered ${response.status}` }));
@@ -47,6 +44,37 @@ export const get = async (path, call) => (await request("GET", path, call)).json
 
 /** @type {<Answer>(path: string, call?: Call) => Promise<Answer>} */
 export const post = async (path, call) => (await request("POST", path, call)).json();
+
+/**
+ * Gives each line of JSON as it arrives.
+ * @param {string} method
+ * @param {string} path
+ * @param {Call} call
+ * @returns {AsyncGenerator<unknown>}
+ */
+export async function* lines(method, path, call) {
+  const { body } = await request(method, path, call);
+  const reader = body?.pipeThrough(new TextDecoderStream()).getReader();
+  for (let rest = "", isOver = !reader; !isOver; ) {
+    const piece = await reader?.read().catch(() => unreachable(call.signal));
+    isOver = !piece || piece.done;
+    const texts = (rest + (piece?.value ?? "\n")).split("\n");
+    rest = texts.pop() ?? "";
+    for (const line of texts.filter(Boolean).map((text) => JSON.parse(text))) {
+      if (line.error) throw new Error(line.error);
+      yield line;
+    }
+  }
+}
+
+/**
+ * @param {AbortSignal | undefined} signal
+ * @returns {never}
+ */
+function unreachable(signal) {
+  signal?.throwIfAborted();
+  throw new ApiError("cannot reach overhear: check that it still runs, and try again", 0);
+}
 
 /** Gives a function whose signal is aborted by the next call, so that no stale answer is shown. */
 export function latest() {

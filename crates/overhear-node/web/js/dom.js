@@ -37,6 +37,19 @@ export function fill(parent, ...children) {
 }
 
 /**
+ * Like `fill`, but a child that stays is not taken out, which would lose the focus in it.
+ * @param {Element} parent
+ * @param {Child[]} children
+ */
+export function arrange(parent, children) {
+  const wanted = children.flatMap((child) => (typeof child === "string" ? new Text(child) : child || []));
+  for (const old of [...parent.childNodes]) if (!wanted.includes(old)) old.remove();
+  wanted.forEach((child, at) => {
+    if (parent.childNodes[at] !== child) parent.insertBefore(child, parent.childNodes[at] ?? null);
+  });
+}
+
+/**
  * The policy of the page allows no style attribute, so numbers reach its styles as variables.
  * @template {HTMLElement | SVGElement} Styled
  * @param {Styled} element

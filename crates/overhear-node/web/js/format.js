@@ -45,6 +45,9 @@ export const folderName = (track) => track.path.split(/[/\\]/).at(-2) ?? "";
 /** @param {Track} track */
 export const byline = (track) => dotted(track.artist, track.album, track.year) || folderName(track);
 
+/** @param {Track} track */
+export const codecName = (track) => track.codec.replace(/^pcm.*/, "pcm").toUpperCase();
+
 /** @param {...(string | number | false | undefined)} parts */
 export const dotted = (...parts) => parts.filter(Boolean).join(" · ");
 

@@ -6,18 +6,22 @@ import { fill, h, link } from "./dom.js";
 import { libraryView } from "./library/view.js";
 import { mapView } from "./map/view.js";
 import { connectionNotice } from "./parts/connection.js";
-import { button, toasts } from "./parts/controls.js";
+import { button, toast, toasts } from "./parts/controls.js";
 import { icon } from "./parts/icons.js";
 import { playerBar } from "./parts/player-bar.js";
-import { toggle, updateFollowers } from "./player.js";
+import { peersView } from "./peers/view.js";
+import { player, toggle, updateFollowers } from "./player.js";
 import { searchView } from "./search/view.js";
 import { onState, refresh, state } from "./state.js";
+import { toolsView } from "./tools/view.js";
 
 /** @type {[name: string, label: string, icon: IconName, make: () => View][]} */
 const VIEWS = [
   ["search", "Search", "search", searchView],
   ["library", "Library", "library", libraryView],
   ["map", "Map", "map", mapView],
+  ["tools", "Tools", "tools", toolsView],
+  ["peers", "Peers", "peers", peersView],
 ];
 
 const main = h("main", { tabIndex: -1 });
@@ -82,12 +86,13 @@ addEventListener("drop", (event) => {
   if (!event.dataTransfer?.files.length) return;
   event.preventDefault();
   document.body.classList.remove("dropping");
-  take(event.dataTransfer.files[0]);
+  if (!event.dataTransfer.items[0].webkitGetAsEntry()?.isDirectory) take(event.dataTransfer.files[0]);
+  else toast("A browser does not tell where a folder is. Choose it under Library, Add a folder.");
 });
 addEventListener("paste", (event) => take(event.clipboardData?.files[0]));
 addEventListener("keydown", (event) => {
   const isTaken = /** @type {Element} */ (event.target).closest("input, textarea, select, button, summary");
-  if (event.key !== " " || isTaken) return;
+  if (event.key !== " " || isTaken || !player.track) return;
   event.preventDefault();
   toggle();
 });

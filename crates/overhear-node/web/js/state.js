@@ -1,6 +1,6 @@
 // What the server is doing, and whether it can be reached.
 
-/** @import { Indexing, Status } from "./types.js" */
+/** @import { Indexing, Member, Status } from "./types.js" */
 import { ApiError, get } from "./api.js";
 
 const BUSY_POLL_MS = 400;
@@ -13,6 +13,8 @@ export const state = {
   indexing: undefined,
   /** @type {Status | undefined} */
   status: undefined,
+  /** @type {{members: Member[]} | undefined} */
+  peers: undefined,
 };
 
 /** @type {(() => void)[]} */
@@ -38,12 +40,12 @@ export function onLibraryChange(listener) {
 /** Polls, because an open stream would take one of the six connections that all tabs share. */
 export async function refresh() {
   try {
-    /** @type {Indexing} */
-    const indexing = await get("index");
+    /** @type {[Indexing, {members: Member[]}]} */
+    const [indexing, peers] = await Promise.all([get("index"), get("peers")]);
     if (indexing.generation !== state.indexing?.generation || state.connection !== "fine") {
       state.status = await get("status");
     }
-    Object.assign(state, { indexing, connection: "fine" });
+    Object.assign(state, { indexing, peers, connection: "fine" });
   } catch (error) {
     state.connection = error instanceof ApiError && error.status === 401 ? "locked" : "lost";
   }

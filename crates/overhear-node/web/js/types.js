@@ -28,7 +28,35 @@
  * @property {boolean} [guess]
  */
 
-/** @typedef {Track & Details} Match */
+/**
+ * @typedef {object} Holding
+ * @property {string} [peer] Who holds a match that this library does not. Such a match has no `id`.
+ * @property {string} [get] Names it for a download, if a holder allows that.
+ * @property {{peer: string}[]} [holders]
+ */
+
+/**
+ * @typedef {object} Reach
+ * @property {number} members
+ * @property {number} replied
+ * @property {number} bytes
+ * @property {number} messages
+ * @property {number} seconds
+ * @property {{peer: string}[]} [reached]
+ * @property {{peer: string, reason: string}[]} [missing]
+ */
+
+/**
+ * @typedef {object} Member
+ * @property {string} id
+ * @property {string} name
+ * @property {"self" | "neighbour" | "connected" | "offline" | "unknown"} state
+ * @property {string} [invited_by]
+ * @property {string} [problem]
+ */
+
+/** @typedef {Track & Details & Holding} Match */
+/** @typedef {{matches: Match[], peers?: Reach, done?: boolean}} Answer */
 /** @typedef {"find" | "hum" | "similar" | "versions"} Kind */
 /** @typedef {{hum_second: number, track_second: number, hummed?: number, written?: number}} ContourPoint */
 /** @typedef {{tracks: number, duration: number, offline: number, refused: number, roots: string[]}} Status */
@@ -45,7 +73,15 @@
  * @property {string} [error]
  */
 
-/** @typedef {{generation: number, running?: Run, queued: number, finished?: Run}} Indexing */
+/**
+ * @typedef {object} Indexing
+ * @property {number} generation
+ * @property {Run} [running]
+ * @property {number} queued
+ * @property {Run} [finished]
+ * @property {boolean} watching
+ * @property {Record<string, string>} unwatched
+ */
 
 /**
  * @typedef {object} View

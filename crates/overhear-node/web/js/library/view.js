@@ -3,7 +3,7 @@
 /** @import { Track, View } from "../types.js" */
 import { get, request } from "../api.js";
 import { fill, h, link } from "../dom.js";
-import { clock, count, dotted, fileName, folderName, roughly } from "../format.js";
+import { clock, codecName, count, dotted, fileName, folderName, roughly } from "../format.js";
 import { button, choice, confirmFirst, notice, viewHeader } from "../parts/controls.js";
 import { icon } from "../parts/icons.js";
 import { moreLike, names, playButton, row } from "../parts/track.js";
@@ -105,7 +105,7 @@ function trackRow(track, following) {
     playButton(track, 0, following),
     names(track, track.artist ?? folderName(track)),
     h("span", "muted album wide", dotted(track.album, track.year)),
-    h("span", "muted codec wide", track.codec.replace(/^pcm.*/, "pcm")),
+    h("span", "muted codec wide", codecName(track)),
     h("span", "muted number", clock(track.duration)),
     moreLike(track) ?? h("span", "button round spacer"),
   );
@@ -127,7 +127,7 @@ function foldersPane() {
       "li",
       "row",
       h("span", "badge", icon("folder")),
-      h("div", "names", h("strong", {}, fileName(path)), h("span", "muted", path)),
+      h("div", "names", h("strong", {}, fileName(path)), h("span", "muted", dotted(path, upkeep(path)))),
       button({ icon: "refresh", label: `Scan ${fileName(path)} again`, look: "quiet round" }, () =>
         index([path]),
       ),
@@ -138,6 +138,13 @@ function foldersPane() {
     fill(element, roots.length ? h("ul", "scrolls", ...roots.map(folderRow)) : emptyLibrary());
   }
   return { element, update };
+}
+
+/** @param {string} path */
+function upkeep(path) {
+  if (!state.indexing?.watching) return "changes wait for the next scan";
+  const cause = state.indexing.unwatched[path];
+  return cause ? `looked through every ten minutes (${cause})` : "kept up to date";
 }
 
 function refusedPane() {

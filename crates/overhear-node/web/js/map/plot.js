@@ -18,7 +18,7 @@ const COLOURS = [
   "#d63c4a",
   "#7f909e",
 ];
-/** With more dots than this in sight, they are so small that squares look the same, and are quicker. */
+/** With more dots than this in sight, they are so small that they are written as pixels, which is quicker. */
 const MAX_ROUND_DOTS = 4000;
 
 /** @typedef {{scale: number, shiftX: number, shiftY: number, zoom: number}} Projection */
@@ -35,24 +35,56 @@ export const colourOf = (cluster) => COLOURS[cluster % COLOURS.length];
  */
 export function plot(canvas, regions, { scale, shiftX, shiftY, zoom }, chosen) {
   const { context, width, height } = blank(canvas);
+  if (!width || !height) return;
   const inSight = regions.reduce((sum, { ids }) => sum + ids.length, 0) / zoom ** 2;
   const radius = Math.min(8, Math.max(0.7, 0.13 * Math.sqrt((width * height) / inSight)));
+  const pen = inSight > MAX_ROUND_DOTS ? pixelPen(context, radius) : roundPen(context, radius);
   regions.forEach(({ x: across, y: down }, cluster) => {
-    context.fillStyle = colourOf(cluster);
-    context.globalAlpha = (chosen ?? cluster) === cluster ? 0.85 : 0.12;
+    const dot = pen.dip(colourOf(cluster) + ((chosen ?? cluster) === cluster ? "d8" : "20"));
     for (let at = 0; at < across.length; at++) {
       const x = across[at] * scale + shiftX;
       const y = down[at] * scale + shiftY;
-      if (x < -radius || y < -radius || x > width + radius || y > height + radius) continue;
-      if (inSight > MAX_ROUND_DOTS) {
-        context.fillRect(x - radius, y - radius, 2 * radius, 2 * radius);
-      } else {
-        context.beginPath();
-        context.arc(x, y, radius, 0, 2 * Math.PI);
-        context.fill();
-      }
+      if (x > -radius && y > -radius && x < width + radius && y < height + radius) dot(x, y);
     }
   });
+  pen.finish?.();
+}
+
+/** @typedef {{dip: (rgba: string) => (x: number, y: number) => void, finish?: () => void}} Pen */
+
+/** @type {(context: CanvasRenderingContext2D, radius: number) => Pen} */
+const roundPen = (context, radius) => ({
+  dip(rgba) {
+    context.fillStyle = rgba;
+    return (x, y) => {
+      context.beginPath();
+      context.arc(x, y, radius, 0, 2 * Math.PI);
+      context.fill();
+    };
+  },
+});
+
+/** @type {(context: CanvasRenderingContext2D, radius: number) => Pen} */
+function pixelPen(context, radius) {
+  const { width, height } = context.canvas;
+  const image = new ImageData(width, height);
+  const pixels = new DataView(image.data.buffer);
+  const [ratio, side] = [devicePixelRatio, Math.round(2 * radius * devicePixelRatio)];
+  return {
+    dip(rgba) {
+      const colour = Number.parseInt(rgba.slice(1), 16);
+      return (x, y) => {
+        const left = Math.floor((x - radius) * ratio);
+        const top = Math.floor((y - radius) * ratio);
+        for (let row = Math.max(0, top); row < Math.min(height, top + side); row++) {
+          for (let column = Math.max(0, left); column < Math.min(width, left + side); column++) {
+            pixels.setUint32(4 * (row * width + column), colour);
+          }
+        }
+      };
+    },
+    finish: () => context.putImageData(image, 0, 0),
+  };
 }
 
 /**

@@ -2,7 +2,7 @@
 
 /** @import { Child } from "../dom.js" */
 /** @import { IconName } from "./icons.js" */
-import { h } from "../dom.js";
+import { arrange, h } from "../dom.js";
 import { sentence } from "../format.js";
 import { icon } from "./icons.js";
 
@@ -113,6 +113,15 @@ export function viewHeader(heading, subheading, ...actions) {
 }
 
 /**
+ * @param {string} heading
+ * @param {Child} actions
+ * @param {...Child} children
+ */
+export function panel(heading, actions, ...children) {
+  return h("section", "card panel", h("div", "spread", h("h2", {}, heading), actions), ...children);
+}
+
+/**
  * What stands in place of results: what happened, and what to do next.
  * @param {IconName} picture
  * @param {string} heading
@@ -132,15 +141,17 @@ export const working = (text) => h("p", { className: "working muted", role: "sta
  * @param {HTMLElement} place
  * @param {AbortSignal} signal
  * @param {string} loading
- * @param {() => Promise<Child[]>} work
+ * @param {(showSoFar: (children: Child[]) => void) => Promise<Child[]>} work
  */
 export async function showOutcome(place, signal, loading, work) {
-  place.replaceChildren(working(loading));
+  const content = h("div", "stack", working(loading));
+  place.replaceChildren(content);
+  const show = (/** @type {Child[]} */ children) => arrange(content, children);
   const again = button({ text: "Try again" }, () => showOutcome(place, signal, loading, work));
-  const children = await work().catch((error) => [
+  const children = await work(show).catch((error) => [
     notice("alert", "That did not work", sentence(error), again),
   ]);
-  if (!signal.aborted) place.replaceChildren(h("div", "stack", ...children));
+  if (!signal.aborted) show(children);
 }
 
 export const toasts = h("div", { className: "toasts", role: "alert" });

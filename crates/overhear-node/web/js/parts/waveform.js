@@ -22,14 +22,15 @@ export function waveform(track, marked = undefined) {
     ariaValueMin: "0",
     ariaValueMax: `${Math.round(track.duration)}`,
   });
-  const share = (/** @type {number} */ second) =>
-    `${100 * Math.min(1, Math.max(0, second / track.duration))}%`;
   const isLoaded = () => player.track?.id === track.id;
   const second = () => (isLoaded() ? player.second : Math.max(0, marked?.[0] ?? 0));
-  if (marked) styled(element, { from: share(marked[0]), to: share(marked[1]) }).classList.add("marked");
+  if (marked) mark(element, track, marked);
 
   follow(element, () => {
-    styled(element, { played: share(isLoaded() ? player.second : 0) }).classList.toggle("loaded", isLoaded());
+    styled(element, { played: share(track, isLoaded() ? player.second : 0) }).classList.toggle(
+      "loaded",
+      isLoaded(),
+    );
     Object.assign(element, { ariaValueNow: `${Math.round(second())}`, ariaValueText: clock(second()) });
   });
   element.onclick = (event) => {
@@ -57,6 +58,26 @@ export function waveform(track, marked = undefined) {
   observer.observe(element);
   return element;
 }
+
+/**
+ * Where a stretch lies in a track whose sound is not at hand.
+ * @param {{duration: number}} track
+ * @param {[from: number, to: number]} marked
+ */
+export const timeline = (track, marked) => mark(h("div", "timeline"), track, marked);
+
+/**
+ * @param {HTMLElement} element
+ * @param {{duration: number}} track
+ * @param {[from: number, to: number]} marked
+ */
+function mark(element, track, [from, to]) {
+  element.classList.add("marked");
+  return styled(element, { from: share(track, from), to: share(track, to) });
+}
+
+/** @type {(track: {duration: number}, second: number) => string} */
+const share = ({ duration }, second) => `${100 * Math.min(1, Math.max(0, second / duration))}%`;
 
 /**
  * @param {string} layer

@@ -1,17 +1,16 @@
 // The search. Its address holds the question and any indexed track, so Back works.
 
-/** @import { ContourPoint, Kind, Match, View } from "../types.js" */
+/** @import { Kind, View } from "../types.js" */
 /** @import { Query } from "./query.js" */
-import { latest, post } from "../api.js";
+import { latest } from "../api.js";
 import { fill, h, link } from "../dom.js";
-import { count } from "../format.js";
 import { emptyLibrary } from "../library/add-folder.js";
-import { attempt, choice, notice, showOutcome, viewHeader } from "../parts/controls.js";
+import { attempt, choice, showOutcome, viewHeader } from "../parts/controls.js";
 import { icon } from "../parts/icons.js";
-import { onLibraryChange, state } from "../state.js";
+import { onLibraryChange, onState, state } from "../state.js";
+import { answer } from "./answer.js";
 import { QUESTIONS } from "./kinds.js";
 import { trackQuery } from "./query.js";
-import { resultCard } from "./result.js";
 import { stage } from "./stage.js";
 
 const KINDS = /** @type {Kind[]} */ (Object.keys(QUESTIONS));
@@ -24,7 +23,7 @@ export function searchView() {
   let ownAudio;
   /** @type {Query | undefined} */
   let query;
-  let isShown = false;
+  let [isShown, withPeers] = [false, false];
   const fresh = latest();
   const results = h("section", { ariaLabel: "Results" });
   const input = stage((audio) => {
@@ -39,6 +38,22 @@ export function searchView() {
     "segments kinds",
   );
 
+  const scope = choice(
+    "Where to search",
+    [
+      ["library", "This library"],
+      ["peers", "With peers"],
+    ],
+    (where) => {
+      withPeers = where === "peers";
+      show(kind, query);
+    },
+    "segments scope",
+  );
+  onState(() => {
+    scope.element.hidden = (state.peers?.members.length ?? 0) < 2;
+  });
+
   /**
    * @param {Kind} newKind
    * @param {Query | undefined} newQuery
@@ -48,16 +63,19 @@ export function searchView() {
     kinds.set(kind);
     input.show(kind, query);
     const signal = fresh();
-    if (newQuery) showOutcome(results, signal, "Searching…", () => search(newKind, newQuery, signal));
-    else showEmptiness();
+    if (!newQuery) return showEmptiness();
+    const asksPeers = withPeers && !scope.element.hidden;
+    showOutcome(results, signal, "Searching…", (soFar) =>
+      answer(newKind, newQuery, asksPeers, signal, soFar),
+    );
   }
 
   function showEmptiness() {
-    if (!query) fill(results, state.status?.tracks === 0 && emptyLibrary());
+    if (!query) fill(results, state.status?.tracks === 0 && !withPeers && emptyLibrary());
   }
   onLibraryChange(showEmptiness);
 
-  const header = viewHeader("Search by sound", "Record it, hum it, or drop a file.");
+  const header = viewHeader("Search by sound", "Record it, hum it, or drop a file.", scope.element);
   return {
     element: h("div", "view narrow stack", header, kinds.element, input.element, results),
     drop: input.takeFile,
@@ -71,38 +89,4 @@ export function searchView() {
       if (id) attempt(async () => show(wanted, await trackQuery(id)));
     },
   };
-}
-
-/**
- * @param {Kind} kind
- * @param {Query} query
- * @param {AbortSignal} signal
- */
-async function search(kind, { audio, track, seconds }, signal) {
-  /** @type {{matches: Match[]}} */
-  const { matches } = await post(kind, { body: audio, query: { track: track?.id }, signal });
-  if (!matches.length) {
-    return [state.status?.tracks ? notice("search", "No match", QUESTIONS[kind].noMatch) : emptyLibrary()];
-  }
-  const tracks = matches.map((match) => match.id).join();
-  /** @type {{id: number, points: ContourPoint[]}[]} */
-  const contours =
-    kind === "hum" && audio ? await post("contours", { body: audio, query: { tracks }, signal }) : [];
-  const card = (/** @type {Match} */ match) =>
-    resultCard(kind, match, seconds, contours.find(({ id }) => id === match.id)?.points);
-  const [sure, guesses] = [matches.filter((match) => !match.guess), matches.filter((match) => match.guess)];
-  const summary = sure.length
-    ? count(sure.length, "match", "matches")
-    : `Nothing fits well. ${QUESTIONS[kind].noMatch}`;
-  return [
-    h("p", { className: "muted", role: "status" }, summary),
-    sure.length > 0 && h("ol", "stack", ...sure.map(card)),
-    guesses.length > 0 &&
-      h(
-        "details",
-        { open: !sure.length },
-        h("summary", {}, count(guesses.length, "guess", "guesses")),
-        h("ol", "stack", ...guesses.map(card)),
-      ),
-  ];
 }

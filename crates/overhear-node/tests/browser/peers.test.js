@@ -1,0 +1,43 @@
+import assert from "node:assert/strict";
+import { readFileSync } from "node:fs";
+import { test } from "node:test";
+import { choose, go, launch, open, press, sample, saved, serve } from "./harness.js";
+
+test("two people meet, share, search across both libraries, download and part", async (t) => {
+  const [browser, loopback] = [await launch(), ["--peer-listen", "127.0.0.1:0"]];
+  const markup = "<b>Ada</b>";
+  const ada = await open(t, browser, `${(await serve([sample("music")], loopback)).link}#/peers`);
+  const bo = await open(t, browser, `${(await serve([], loopback)).link}#/peers`);
+
+  await press(ada, "Invite");
+  await ada.getByLabel("Your name").fill(markup);
+  await press(ada, "Make a ticket");
+  const ticket = await ada.getByRole("textbox", { name: "Ticket" }).inputValue();
+  await ada.keyboard.press("Escape");
+  await press(bo, "Join");
+  await bo.getByLabel("The ticket that you were sent").fill(ticket);
+  await bo.getByLabel("Your name").fill("Bo");
+  await press(bo.getByRole("dialog"), "Join");
+  await bo.getByRole("listitem").filter({ hasText: markup }).getByText("Online").waitFor();
+
+  await go(bo, "Search");
+  await bo.getByRole("radio", { name: "With peers" }).check();
+  await choose(bo, sample("clip.opus"));
+  await bo.getByText("No match").waitFor();
+
+  await press(ada, "Share a folder");
+  await ada.getByRole("button", { name: "Up one folder" }).waitFor();
+  await press(ada, "Share this folder");
+  await Promise.all([ada.waitForResponse("**/api/shares"), ada.getByRole("checkbox").check()]);
+  await choose(bo, sample("clip.opus"));
+  assert.match(await bo.locator(".result").first().innerText(), /Greensleeves.*0:20.*Held by <b>Ada<\/b>/s);
+  const file = await saved(bo, "Download");
+  assert.deepEqual(file, { name: "greensleeves.ogg", bytes: readFileSync(sample("music/greensleeves.ogg")) });
+  await bo.getByRole("link", { name: /messages/ }).click();
+  await bo.getByText(/1 of 1 peer answered · .* in \d+ messages/).waitFor();
+  assert.equal(await bo.locator("b").count(), 0);
+
+  await press(ada, "Remove Bo");
+  await press(ada, "Remove");
+  await ada.getByText("Bo", { exact: true }).waitFor({ state: "detached" });
+});

@@ -1,0 +1,109 @@
+"""`find` over HTTP beside the library call, and the server under 16 clients while it indexes. Linux only."""
+
+import itertools
+import json
+import os
+import subprocess
+import sys
+import time
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from http.client import HTTPConnection
+from pathlib import Path
+from statistics import median
+from typing import Any
+
+from harness import RELEASE, Inputs, Row, cpu_seconds, overhear
+
+CLIPS, ROUNDS = 200, 3
+CLIENTS, LOAD_SECONDS = 16, 60
+
+
+class Server:
+    def __init__(self, db: Path) -> None:
+        command = [RELEASE / "overhear", "--db", db, "--json", "serve", "--listen", "127.0.0.1:0"]
+        self.process = subprocess.Popen([str(word) for word in command], stdout=subprocess.PIPE)
+        assert self.process.stdout
+        self.ready = json.loads(self.process.stdout.readline())
+
+    def connect(self) -> HTTPConnection:
+        return HTTPConnection(self.ready["url"].removeprefix("http://"))
+
+    def call(self, connection: HTTPConnection, path: str, body: bytes | None = None) -> Any:
+        """Any status but a success ends the benchmark."""
+        headers = {"Authorization": f"Bearer {self.ready['token']}", "Content-Type": "application/json"}
+        connection.request("GET" if body is None else "POST", f"/api/{path}", body, headers)
+        response = connection.getresponse()
+        text = response.read()
+        assert response.status < 300, f"{path}: {response.status} {text!r}"
+        return json.loads(text or "null")
+
+    def cpu_seconds(self) -> float:
+        fields = Path(f"/proc/{self.process.pid}/stat").read_text().rpartition(")")[2].split()
+        return (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK")
+
+    def megabytes(self) -> float:
+        """Its own memory, without the mapped index."""
+        status = Path(f"/proc/{self.process.pid}/status").read_text()
+        return int(status.partition("RssAnon:")[2].split()[0]) / 1000
+
+
+def best(answer: dict[str, Any]) -> list[str]:
+    return [match["path"] for match in answer["matches"][:1]]
+
+
+def overhead(server: Server, db: Path, clips: list[Path]) -> Row:
+    """One process that searches for all the clips stands for the bare library call."""
+    connection, served, direct = server.connect(), [], []
+    for _ in range(ROUNDS):
+        before = server.cpu_seconds()
+        for clip in clips:
+            server.call(connection, "find", clip.read_bytes())
+        served.append(server.cpu_seconds() - before)
+        direct.append(cpu_seconds(lambda: overhear(db, "--threads", 1, "find", *clips)))
+    ours, theirs = (1e3 * min(seconds) / len(clips) for seconds in (served, direct))
+    return Row("`find` over HTTP", "ms", ours, "the library call", theirs, target=1 / 1.2)
+
+
+def load(server: Server, cases: list[tuple[bytes, list[str]]], other_music: Path) -> Row:
+    end = time.monotonic() + LOAD_SECONDS
+
+    def client(number: int) -> int:
+        connection, answers = server.connect(), 0
+        for clip, wanted in itertools.cycle(cases[number::CLIENTS]):
+            if time.monotonic() > end:
+                break
+            assert best(server.call(connection, "find", clip)) == wanted
+            answers += 1
+        return answers
+
+    folder = json.dumps({"paths": [str(other_music.resolve())]}).encode()
+    connection, sizes = server.connect(), []
+    server.call(connection, "index", folder)
+    with ThreadPoolExecutor(CLIENTS) as pool:
+        counts = pool.map(client, range(CLIENTS))
+        while time.monotonic() < end:
+            if "running" not in server.call(connection, "index"):
+                server.call(connection, "remove", folder)
+                server.call(connection, "index", folder)
+            sizes.append(server.megabytes())
+            time.sleep(0.1)
+        print(f"{sum(counts):,} answers under load, all right", file=sys.stderr)
+    third = len(sizes) // 3
+    what = f"Memory under {CLIENTS} clients while indexing, in the last third of {LOAD_SECONDS} s"
+    return Row(what, "MB", median(sizes[-third:]), "the middle third", median(sizes[third:-third]), 0.9)
+
+
+def run(inputs: Inputs) -> Iterator[Row]:
+    db, clips = inputs.scratch / "db", sorted(inputs.clips.iterdir())
+    clips = clips[:: max(1, len(clips) // CLIPS)][:CLIPS]
+    overhear(db, "index", inputs.music)
+    answers = zip(clips, overhear(db, "find", *clips), strict=True)
+    cases = [(clip.read_bytes(), best(answer)) for clip, answer in answers if best(answer)]
+    server = Server(db)
+    try:
+        yield overhead(server, db, clips)
+        yield load(server, cases, inputs.data / "genres/clips")
+    finally:
+        server.process.terminate()
+        server.process.wait()

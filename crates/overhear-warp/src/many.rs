@@ -99,6 +99,8 @@ impl<S: Simd, T: Real> Batch<S, T> {
                 while at < samples.len() {
                     columns[at][lane / lanes][lane % lanes] = map(samples[at]);
                     at += 1;
+                    // Or the loop becomes AVX-512's scatter, which is slower than plain stores.
+                    std::hint::black_box(());
                 }
             }
         }
@@ -123,15 +125,22 @@ impl<S: Simd, T: Real> Batch<S, T> {
     #[inline(always)]
     fn advance(&mut self, rows: &[T], top: usize) {
         let columns = &self.columns[..];
+        // With AVX-512, AMD's adders also take the minima, while its multipliers are half idle. So
+        // those subtract, with the same bits. The compiler must not know that the factor is 1.
+        let is_wide = size_of::<T::Native<S>>() == 64;
+        let one = T::Native::<S>::splat(self.simd, std::hint::black_box(T::from(true)));
         for (row, &sample) in (top..).zip(rows) {
             let sample = T::Native::<S>::splat(self.simd, sample);
+            let less = |value: T::Native<S>| {
+                if is_wide { value.mul_sub(one, sample) } else { value - sample }
+            };
             self.sweep.advance(
                 Classic,
                 self.band.row(row),
                 #[inline(always)]
                 |column| {
                     let [a, b, c, d] = columns[column];
-                    let [a, b, c, d] = [a - sample, b - sample, c - sample, d - sample];
+                    let [a, b, c, d] = [less(a), less(b), less(c), less(d)];
                     [a * a, b * b, c * c, d * d]
                 },
             );

@@ -112,7 +112,7 @@ class Status(TypedDict):
     segments: int
     bytes: int
     roots: list[str]
-    excluded: list[str]
+    excluded: list[list[str]]
 
 
 class Problem(TypedDict):

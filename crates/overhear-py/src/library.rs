@@ -1,13 +1,16 @@
 //! A database's verbs. Each gives the JSON that the command line prints.
 
 use std::num::NonZeroUsize;
+use std::ops::ControlFlow;
 use std::path::PathBuf;
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
 
 use overhear_library::map::{Cluster, MAX_CLUSTERS};
 use overhear_library::search::phrase::{DEFAULT_REACH, PhraseOptions};
-use overhear_library::{Event, IndexOptions, Question, SearchOptions, TrackFilter, to_json};
+use overhear_library::{
+    Event, IndexOptions, Listening, Question, SearchOptions, TrackFilter, to_json,
+};
 use pyo3::exceptions::PyOSError;
 use pyo3::prelude::*;
 use serde::Serialize;
@@ -34,8 +37,8 @@ impl Library {
         in_background(py, self.threads.get(), move || Ok(to_json(&job(&library)?).to_string()))?
     }
 
-    /// Like [`Self::run`], for a job that reads music. Ctrl-C has it commit what is done.
-    fn write<T: Serialize>(
+    /// Like [`Self::run`], for a job that heeds [`IndexOptions::stop`], which Ctrl-C sets.
+    fn stoppable<T: Serialize>(
         &self,
         py: Python<'_>,
         job: impl FnOnce(&overhear_library::Library, IndexOptions) -> PyResult<T> + Send + 'static,
@@ -48,10 +51,11 @@ impl Library {
     }
 
     fn ask(&self, py: Python<'_>, question: Question, request: Request) -> PyResult<String> {
-        let leave_out = question.leaves_out_query().then(|| request.path.clone());
-        let options = SearchOptions { leave_out, ..request.options(question.default_limit())? };
         self.run(py, move |library| {
-            let query = library.query(&question, request.audio());
+            let (path, span) = request.audio(library)?;
+            let leave_out = question.leaves_out_query().then(|| path.clone());
+            let options = SearchOptions { leave_out, ..request.options(question.default_limit())? };
+            let query = library.query(&question, Listening { path: &path, span });
             let findings = query.and_then(|query| library.findings(&query, &options));
             let findings = findings.map_err(|error| of_query(&request.subject, error))?;
             Ok((findings.matches, findings.unverified))
@@ -83,7 +87,7 @@ impl Library {
         exclude: Option<Vec<String>>,
         progress: Option<Py<PyAny>>,
     ) -> PyResult<String> {
-        self.write(py, move |library, options| {
+        self.stoppable(py, move |library, options| {
             let options = IndexOptions { prune, exclude, ..options };
             let (mut reports, mut called) = (Vec::new(), Ok(()));
             let mut on_event = |event: Event<'_>| match (event, &progress) {
@@ -127,14 +131,19 @@ impl Library {
     fn scan(&self, py: Python<'_>, request: Request) -> PyResult<String> {
         let options = request.options(usize::MAX)?;
         self.run(py, move |library| {
-            let plays = library.plays(request.audio(), &options);
+            let (path, span) = request.audio(library)?;
+            let plays = library.plays(Listening { path: &path, span }, &options);
             Ok((plays.map_err(|error| of_query(&request.subject, error))?, json!([])))
         })
     }
 
     fn dupes(&self, py: Python<'_>, partial: bool, within: Option<PathBuf>) -> PyResult<String> {
-        self.run(py, move |library| {
-            library.dupes(&scope(within), partial, &|_, _| ()).map_err(of_library)
+        self.stoppable(py, move |library, IndexOptions { stop, .. }| {
+            let go_on = |_, _| match stop.load(Ordering::Relaxed) {
+                true => ControlFlow::Break(()),
+                false => ControlFlow::Continue(()),
+            };
+            library.dupes(&scope(within), partial, &go_on).map_err(of_library)
         })
     }
 
@@ -186,7 +195,7 @@ impl Library {
     }
 
     fn check(&self, py: Python<'_>, repair: bool) -> PyResult<String> {
-        self.write(py, move |library, options| {
+        self.stoppable(py, move |library, options| {
             if repair { library.repair(&options, &mut |_| ()) } else { library.check() }
                 .map_err(of_library)
         })

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use overhear_library::jobs::{PlaylistLength, PlaylistOptions, TrackRules};
-use overhear_library::{Library, Listening, Scope, SearchOptions, Span};
+use overhear_library::{Library, Scope, SearchOptions, Span};
 use pyo3::prelude::*;
 
 use crate::arrays::at_least;
@@ -13,10 +13,16 @@ pub fn scope(within: Option<PathBuf>) -> Scope {
     within.map_or(Scope::Everything, |folder| Scope::Under(vec![folder]))
 }
 
+#[derive(FromPyObject)]
+enum Source {
+    File(PathBuf),
+    Track(i64),
+}
+
 /// What every search takes.
 #[derive(FromPyObject)]
 pub struct Request {
-    pub path: PathBuf,
+    source: Source,
     /// What messages call the audio.
     pub subject: String,
     limit: Option<i64>,
@@ -26,8 +32,16 @@ pub struct Request {
 }
 
 impl Request {
-    pub fn audio(&self) -> Listening<'_> {
-        Listening { path: &self.path, span: Span::new(self.start, self.end) }
+    /// The file to listen to, and the part of it.
+    pub fn audio(&self, library: &Library) -> PyResult<(PathBuf, Span)> {
+        let span = Span::new(self.start, self.end);
+        Ok(match self.source {
+            Source::File(ref path) => (path.clone(), span),
+            Source::Track(id) => {
+                let track = library.track(id).map_err(of_library)?;
+                (track.path.clone(), span.within(track.audio().span))
+            }
+        })
     }
 
     pub fn options(&self, default_limit: usize) -> PyResult<SearchOptions> {

@@ -42,6 +42,7 @@ def test_each_search_answers_with_its_own_fields(library, samples):
     assert (found["start"], found["tempo"]) == approx((20, 1.03), rel=0.01)
     assert library.hum(samples / "hum.opus", limit=1)[0]["guess"] is False
     assert [match["path"] == str(ode) for match in library.similar(ode, limit=3)] == [False] * 3
+    assert library.similar(np.int64(library.show(ode)["id"])) == library.similar(ode)
     phrase = library.phrase(minuet, range=0, start=4, end=6)[0]
     assert (phrase["path"], phrase["start"], phrase["distance"]) == (str(minuet), 4, 0)
     assert set(found) | set(phrase) <= set(overhear.Match.__annotations__)

@@ -3,9 +3,12 @@
 import os
 import warnings
 from collections.abc import Callable, Iterable
+from contextlib import nullcontext
 from functools import partial
 from pathlib import Path
 from typing import cast
+
+import numpy as np
 
 from . import _native
 from ._audio import Audio, AudioWarning, PathLike, as_file, path_of
@@ -36,7 +39,7 @@ class Library:
     By default it is the command line's: `$OVERHEAR_DB`, or `overhear` in your data folder.
     A call uses `threads` threads, or one for each core. Threads may share a library.
 
-    Every search takes a path, or samples and their `rate`, and returns its matches, best first.
+    Every search takes a path, a track's id, or samples and their `rate`, and returns its matches.
     `start` and `end` choose a part of the query, in seconds. `within` names a folder: what is new
     there is indexed, and only its tracks are searched.
     """
@@ -227,9 +230,11 @@ class Library:
         end: float | None,
         within: PathLike | None,
     ) -> Matches:
-        with as_file(audio, rate) as (path, subject):
+        number = int(audio) if isinstance(audio, int | np.integer) else None
+        track = as_file(audio, rate) if number is None else nullcontext((number, f"track {number}"))
+        with track as (source, subject):
             matches, unverified = parse(
-                search(Request(path, subject, limit, start, end, self._indexed(within)))
+                search(Request(source, subject, limit, start, end, self._indexed(within)))
             )
         for track in unverified:
             warnings.warn(f"{track['path']!r} may match, but {track['reason']}", AudioWarning, stacklevel=3)

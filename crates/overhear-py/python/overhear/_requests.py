@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 
 class Request(NamedTuple):
-    path: str
+    source: str | int
     subject: str
     limit: int | None
     start: float | None

@@ -103,7 +103,8 @@ impl Responder {
                 Among::Scope(Scope::Under(shares.iter().map(|share| share.path.clone()).collect()))
             }
             Some(only) => {
-                survivors.retain(|survivor| only.contains(&content_of(&survivor.track)));
+                survivors
+                    .retain(|survivor| only.binary_search(&content_of(&survivor.track)).is_ok());
                 Among::Survivors(survivors)
             }
         };

@@ -19,7 +19,7 @@ pub struct Job {
     pub rung: u8,
     /// What to search with.
     pub payload: Vec<u8>,
-    /// After the first rung, the survivors to look at.
+    /// After the first rung, the survivors to look at, in rising order.
     pub only: Option<Vec<Content>>,
     /// When an outcome is of no more use.
     pub deadline: Duration,

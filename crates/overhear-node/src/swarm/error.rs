@@ -39,6 +39,9 @@ pub enum Error {
         /// What may help.
         advice: String,
     },
+    /// A ticket made now would lack the relay that the user asked for.
+    #[error("cannot reach the relay {0}: check its address, or do without it by `--relay off`")]
+    Relay(String),
     /// No member has this name or id.
     #[error("no member is named {0}: see `overhear peer list`")]
     NoSuchMember(String),

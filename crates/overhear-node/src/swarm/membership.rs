@@ -3,6 +3,7 @@
 use std::sync::Arc;
 use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
+use iroh::endpoint::RelayStatus;
 use iroh::{EndpointAddr, Watcher};
 use overhear_overlay::PeerId;
 
@@ -29,6 +30,16 @@ impl Swarm {
     fn address(&self) -> EndpointAddr {
         let EndpointAddr { id, addrs } = self.endpoint.addr();
         EndpointAddr::from_parts(id, addrs.into_iter().take(MAX_ADDRESSES))
+    }
+
+    /// Whether the relay is connected, if there is one.
+    pub(super) fn check_relay(&self) -> Result<()> {
+        let is_connected =
+            self.endpoint.home_relay_status().get().iter().any(RelayStatus::is_connected);
+        self.settings
+            .relay()
+            .filter(|_| !is_connected)
+            .map_or(Ok(()), |relay| Err(Error::Relay(relay.into())))
     }
 
     fn sign(&self, state: &mut State, claim: Claim) {
@@ -60,6 +71,7 @@ impl Swarm {
     }
 
     pub(super) fn invite(&self, life: Duration) -> Result<Invitation> {
+        self.check_relay()?;
         let (ticket, now) = (Ticket { sponsor: self.address(), secret: random() }, unix_time());
         let (state, expires) = (&mut *self.view(), (now + life).as_secs_f64().ceil() as u64);
         state.tickets.retain(|_, expires| *expires > now.as_secs());
@@ -103,7 +115,10 @@ impl Swarm {
             return Err(Error::OwnTicket);
         }
         self.view().is_alone().then_some(()).ok_or(Error::AlreadyJoined)?;
-        let failed = |problem| Error::Join { problem, advice: self.advice(problem, &sponsor) };
+        let failed = |problem| match self.check_relay() {
+            Err(error) if problem == Problem::Offline => error,
+            _ => Error::Join { problem, advice: self.advice(problem, &sponsor) },
+        };
         let (streams, welcome) =
             self.call(sponsor.clone(), &Hello::Join { secret }).await.map_err(failed)?;
         Problem::Done.close(&streams.connection);

@@ -164,7 +164,7 @@ impl fmt::Display for Reach {
         let kilobytes = self.bytes as f64 / 1000.0;
         write!(
             formatter,
-            "{replied} of {members} {peers} replied; {whole}; {kilobytes:.1} kB in {seconds:.2} s"
+            "{replied} of {members} {peers} replied; {whole}; {kilobytes:.1} kB in {seconds:.3} s"
         )
     }
 }

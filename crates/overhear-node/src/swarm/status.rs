@@ -22,7 +22,7 @@ pub struct Status {
     pub members: Vec<Member>,
     /// Where this peer can be reached. There are none while its port is closed.
     pub addresses: Vec<String>,
-    /// The relay that it uses.
+    /// The relay that it uses, followed by "(unreachable)" while it is.
     pub relay: Option<String>,
     /// Whether it looks for members on the local network.
     pub lan: bool,
@@ -163,7 +163,10 @@ impl Swarm {
         Status {
             members: if self.home.is_in_swarm() { self.members() } else { Vec::new() },
             addresses: self.endpoint.addr().ip_addrs().map(ToString::to_string).collect(),
-            relay: self.settings.relay().map(Into::into),
+            relay: self.settings.relay().map(|relay| match self.check_relay() {
+                Ok(()) => relay.into(),
+                Err(_) => format!("{relay} (unreachable)"),
+            }),
             lan: self.settings.lan == Some(true),
         }
     }

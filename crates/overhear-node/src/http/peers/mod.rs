@@ -41,7 +41,7 @@ impl From<Error> for ApiError {
             Error::NoSwarm | Error::AlreadyJoined | Error::Removed | Error::InUse => {
                 StatusCode::CONFLICT
             }
-            Error::Join { .. } | Error::Download(_) => StatusCode::BAD_GATEWAY,
+            Error::Join { .. } | Error::Download(_) | Error::Relay(_) => StatusCode::BAD_GATEWAY,
             Error::Stopped | Error::Listen { .. } | Error::Io { .. } => {
                 StatusCode::INTERNAL_SERVER_ERROR
             }

@@ -29,40 +29,16 @@ pub struct Asking {
     #[arg(value_parser = ["flood", "random", "results", "interests"])]
     route: Option<String>,
     /// For `random`: the share of the neighbours [default: 0.5]
-    #[arg(
-        long,
-        help_heading = "Peers",
-        requires = "route",
-        value_name = "F",
-        hide_short_help = true
-    )]
+    #[arg(long, help_heading = "Peers", requires = "route", value_name = "F")]
     fraction: Option<f32>,
     /// For `results` and `interests`: how many neighbours [default: 3]
-    #[arg(
-        long,
-        help_heading = "Peers",
-        requires = "route",
-        value_name = "K",
-        hide_short_help = true
-    )]
+    #[arg(long, help_heading = "Peers", requires = "route", value_name = "K")]
     fanout: Option<u8>,
     /// For `results` and `interests`: how many past queries count [default: 20]
-    #[arg(
-        long,
-        help_heading = "Peers",
-        requires = "route",
-        value_name = "M",
-        hide_short_help = true
-    )]
+    #[arg(long, help_heading = "Peers", requires = "route", value_name = "M")]
     memory: Option<u8>,
     /// For `interests`: the power of the likeness of queries [default: 1]
-    #[arg(
-        long,
-        help_heading = "Peers",
-        requires = "route",
-        value_name = "A",
-        hide_short_help = true
-    )]
+    #[arg(long, help_heading = "Peers", requires = "route", value_name = "A")]
     alpha: Option<f32>,
 }
 

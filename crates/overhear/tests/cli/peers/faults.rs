@@ -5,7 +5,7 @@ use std::net::SocketAddr;
 use iroh::dns::DnsResolver;
 use iroh::endpoint::{ConnectionError, presets};
 use iroh::{Endpoint, EndpointAddr, SecretKey};
-use overhear_node::swarm::{PROTOCOL, Problem};
+use overhear_node::swarm::{PROTOCOL, Problem, is_message};
 
 use super::*;
 use crate::common::served::answer;
@@ -49,6 +49,7 @@ fn a_stranger_gets_not_one_byte() {
         let stranger =
             endpoint(SecretKey::generate(), "127.0.0.1:0".parse().unwrap(), PROTOCOL).await;
         for (greeting, problem) in greetings {
+            assert_eq!(is_message(&greeting[4..]), problem != Problem::Malformed);
             let connection = stranger.connect(target.clone(), PROTOCOL).await.unwrap();
             let (mut send, mut receive) = connection.open_bi().await.unwrap();
             send.write_all(&greeting).await.unwrap();

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator
 from functools import partial
 from typing import Any
 
+import librosa
 import numpy as np
 import overhear
 from harness import Inputs, Row, cpu_seconds
@@ -13,6 +14,7 @@ from topics import features, vectors, warp
 
 SECONDS = 0.4
 RECALL = 0.95
+TIMED_HUMS = 6
 
 
 def best_seconds(work: Callable[[], object]) -> float:
@@ -65,7 +67,30 @@ def fma_features(inputs: Inputs) -> Row:
     return Row("Python: FMA's features of a 30 s clip", "ms", ours * each, "librosa", theirs * each, 8)
 
 
+def pitch(inputs: Inputs) -> Iterator[Row]:
+    hums = sorted((inputs.data / "humming/hums").iterdir())
+    timed = hums[:: len(hums) // TIMED_HUMS]
+
+    def with_librosa(tracker: Callable[..., object]) -> None:
+        for hum in timed:
+            samples, rate = librosa.load(hum, sr=8000)
+            tracker(samples, fmin=65, fmax=3500, sr=rate, frame_length=512, hop_length=256)
+
+    ours, each = cpu_seconds(lambda: [overhear.pitch(hum) for hum in timed], repeats=3), 1000 / len(timed)
+    # yin decides each frame alone. pyin, as overhear does, also finds the rests and a best path.
+    for tracker in librosa.yin, librosa.pyin:
+        theirs = cpu_seconds(partial(with_librosa, tracker), repeats=2)
+        yield Row(
+            "Python: the pitch of a hum's file",
+            "ms",
+            ours * each,
+            f"librosa {tracker.__name__}",
+            theirs * each,
+        )
+
+
 def run(inputs: Inputs) -> Iterator[Row]:
     yield from warping()
     yield fma_features(inputs)
+    yield from pitch(inputs)
     yield nearest_vectors(inputs)

@@ -76,6 +76,7 @@ def jobs() -> Iterator[Job]:
     def walk(*shape: int) -> Series:
         return rng.normal(size=shape).cumsum(axis=-1)
 
+    yield pair(walk(16), walk(16), 1, 2)
     for length, target in (256, 8), (3000, 20):
         for share in 1, 0.1:
             yield pair(walk(length), walk(length), share, target)

@@ -18,11 +18,11 @@ TIMED_HUMS = 6
 
 
 def best_seconds(work: Callable[[], object]) -> float:
-    """The best of many short runs, as in `warp_bench`."""
-    times, end = [], time.perf_counter() + SECONDS
-    while (start := time.perf_counter()) < end:
+    """The least CPU time of many short runs."""
+    times, end = [], time.process_time() + SECONDS
+    while (start := time.process_time()) < end:
         work()
-        times.append(time.perf_counter() - start)
+        times.append(time.process_time() - start)
     return min(times)
 
 

@@ -26,9 +26,9 @@ pub fn add_run(figures: &mut Figures, music: &Music, extent: &Extent, seed: u64)
             std::array::from_fn(|bound| sums.iter().map(|sums| sums[bound]).sum::<f64>());
         let lines = [
             (BFSS, sampled),
+            ("Outline, blocks of 32", fine),
+            ("Outline, blocks of 2,048", coarse),
             (UNIFORM, uniform),
-            ("Outline, first rung", coarse),
-            ("Outline, last rung", fine),
         ];
         for (line, bound) in lines {
             figures.add(Plot::Error, line, samples as f64, (keogh - bound) / (keogh - sampled));

@@ -56,16 +56,18 @@ fn draw(
         let colour = COLOURS[number % COLOURS.len()];
         // Once the colours run out, hollow marks tell the lines apart.
         let mark = if number < COLOURS.len() { colour.filled() } else { colour.stroke_width(2) };
+        // Earlier marks are larger, so that lines which coincide can all be seen.
+        let radius = 6_usize.saturating_sub(number).max(3) as u32;
         let points = || line.points.iter().filter(shown);
         let means = || points().map(|point| (point.x, point.mean));
         let bar = |p: &Point| PathElement::new([(p.x, p.least), (p.x, p.most)], colour);
         chart.draw_series(LineSeries::new(means(), colour.stroke_width(2)))?;
         chart.draw_series(points().map(bar))?;
-        chart.draw_series(means().map(|place| Circle::new(place, 4, mark)))?;
+        chart.draw_series(means().map(|place| Circle::new(place, radius, mark)))?;
 
         let height = 24 + 24 * number as i32;
         legend.draw(&PathElement::new([(0, height), (24, height)], colour.stroke_width(2)))?;
-        legend.draw(&Circle::new((12, height), 4, mark))?;
+        legend.draw(&Circle::new((12, height), radius, mark))?;
         legend.draw(&Text::new(line.label.as_str(), (32, height - 6), FONT))?;
     }
     canvas.present()

@@ -45,7 +45,7 @@ test("every view fits a phone, and names each of its controls", async (t) => {
     await page.goto(`${server.url}/#/${view}`);
     await page.locator(ready).first().waitFor();
     assert.equal(await page.getByRole("main").evaluate((main) => main.scrollWidth), 360, view);
-    const unnamed = /- (button|link|textbox|searchbox|spinbutton|radio|checkbox|slider|combobox)(?! ").*/;
+    const unnamed = /- (button|link|textbox|searchbox|spinbutton|radio|checkbox|slider|combobox)\b(?! ")/;
     assert.doesNotMatch(await page.locator("body").ariaSnapshot(), unnamed, view);
   }
 });

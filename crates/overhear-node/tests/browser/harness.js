@@ -73,6 +73,15 @@ export async function open(test, browser, address, { expected, ...options } = {}
     await page.context().close();
     assert.deepEqual(unexpected, []);
   });
+  await page.addInitScript(() => {
+    for (const type of ["loadstart", "seeking"]) {
+      addEventListener(
+        type,
+        ({ target }) => Object.assign(target.dataset, { from: target.currentTime }),
+        true,
+      );
+    }
+  });
   await page.goto(address);
   return page;
 }
@@ -85,18 +94,14 @@ export async function choose(page, path, name = "Choose a file") {
   await chooser.setFiles(path);
 }
 
-/** Waits until sound is really being played, and tells from where. */
+/** Waits until sound is really being played, and tells from which second and through which route. */
 export async function playing(page) {
-  const audio = page.locator(".player audio");
-  for (let tries = 0; tries < 600; tries++) {
-    const state = await audio.evaluate(({ paused, played, src }) => {
-      const isUnderWay = !paused && played.length > 0 && played.end(0) > played.start(0) + 0.1;
-      return isUnderWay && { from: played.start(0), form: src.split("/").pop() };
-    });
-    if (state) return state;
-    await page.waitForTimeout(100);
-  }
-  assert.fail("nothing plays");
+  const state = await page.waitForFunction(() => {
+    const { paused, currentTime, src, dataset } = document.querySelector(".player audio");
+    const from = Number(dataset.from);
+    return !paused && currentTime > from + 0.1 && { from, form: src.split("/").pop() };
+  });
+  return state.jsonValue();
 }
 
 /** Presses a button that saves a file, and gives the file's name and bytes. */

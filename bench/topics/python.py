@@ -1,6 +1,5 @@
 """The Python package beside its peers, call for call in one process and on one thread."""
 
-import time
 from collections.abc import Callable, Iterator
 from functools import partial
 from typing import Any
@@ -12,18 +11,15 @@ from harness import Inputs, Row, cpu_seconds
 
 from topics import features, vectors, warp
 
-SECONDS = 0.4
+BATCHES, BATCH_SECONDS = 30, 0.005
 RECALL = 0.95
 TIMED_HUMS = 6
 
 
 def best_seconds(work: Callable[[], object]) -> float:
-    """The least CPU time of many short runs."""
-    times, end = [], time.process_time() + SECONDS
-    while (start := time.process_time()) < end:
-        work()
-        times.append(time.process_time() - start)
-    return min(times)
+    """The CPU time of a call, from the best of many batches that are long enough for the clock."""
+    calls = 1 + int(BATCH_SECONDS / max(cpu_seconds(work, repeats=3), 1e-6))
+    return cpu_seconds(lambda: [work() for _ in range(calls)], repeats=BATCHES) / calls
 
 
 def warping() -> Iterator[Row]:

@@ -43,15 +43,17 @@ impl Posting {
         Self(shape << 32 | u64::from(first_tick.wrapping_add(triplet.tick)))
     }
 
+    #[inline(always)]
     fn field(self, shift: u32, bits: u32) -> i32 {
         (self.0 >> (32 + shift)) as i32 & ((1 << bits) - 1)
     }
 
+    #[inline(always)]
     fn cents(self) -> i32 {
         self.field(22, 10) * PITCH_STEP_CENTS + PITCH_STEP_CENTS / 2
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn triplet(self, cell: Cell) -> Triplet {
         let fine = |shift| (self.field(shift, 4) * 2 + 1) * INTERVAL_BIN_CENTS / 32;
         Triplet {
@@ -78,7 +80,7 @@ pub struct Shape {
     pub length_ticks: RangeInclusive<i32>,
 }
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq)]
 pub struct Cell {
     number: u32,
     lowest_intervals: [i32; 2],
@@ -93,7 +95,7 @@ impl Cell {
         Self { number: number as u32, lowest_intervals }
     }
 
-    fn of(triplet: &Triplet) -> Self {
+    pub fn of(triplet: &Triplet) -> Self {
         let [first, second] = triplet.gaps;
         let ratio = ratio_bin(first as f32 / second as f32);
         Self::new(triplet.intervals.map(interval_bin), ratio, length_bin(second))
@@ -149,10 +151,32 @@ impl<'a> Postings<'a> {
     }
 }
 
-/// The postings of a cell whose anchors have a pitch in this range.
-pub fn with_pitch(cell: &[Posting], cents: RangeInclusive<i32>) -> impl Iterator<Item = Posting> {
-    let run = &cell[cell.partition_point(|posting| posting.cents() < *cents.start())..];
-    run.iter().copied().take_while(move |posting| posting.cents() <= *cents.end())
+/// How many cells [`with_pitches`] takes.
+pub const SEEKS_AT_ONCE: usize = 16;
+
+/// The postings of each cell whose anchors have a pitch in its range. The binary searches go in
+/// step, so that they wait for memory together.
+pub fn with_pitches<'a>(
+    wanted: impl Iterator<Item = (&'a [Posting], RangeInclusive<i32>)>,
+) -> [&'a [Posting]; SEEKS_AT_ONCE] {
+    let (mut cells, mut limits) = ([[].as_slice(); SEEKS_AT_ONCE], [[0; 2]; SEEKS_AT_ONCE]);
+    for (number, (cell, cents)) in wanted.enumerate() {
+        (cells[number], limits[number]) = (cell, [*cents.start(), *cents.end() + 1]);
+    }
+    // Each end is at one of the `size + 1` places from its `first`.
+    let (mut firsts, mut sizes) = ([[0; 2]; SEEKS_AT_ONCE], cells.map(<[_]>::len));
+    while sizes.iter().any(|size| *size > 0) {
+        for number in (0..SEEKS_AT_ONCE).filter(|number| !cells[*number].is_empty()) {
+            let step = sizes[number].div_ceil(2);
+            for (first, limit) in firsts[number].iter_mut().zip(limits[number]) {
+                let is_lower = cells[number][(*first + step).saturating_sub(1)].cents() < limit;
+                *first += std::hint::select_unpredictable(is_lower, step, 0);
+            }
+            sizes[number] -= step;
+        }
+    }
+    // A damaged cell may be out of order.
+    std::array::from_fn(|n| cells[n].get(firsts[n][0]..firsts[n][1]).unwrap_or_default())
 }
 
 pub fn write_index(
@@ -166,7 +190,7 @@ pub fn write_index(
     let mut starts = vec![0_u32; CELLS + 1];
     for (slot, record) in slots.iter().zip(records) {
         let peaks = StoredPeaks::new(record.column(Column::Peaks)).all();
-        for_each_triplet(peaks, Density::STORED, |triplet| {
+        for_each_triplet(peaks, Density::STORED, |triplet, _| {
             let (cell, posting) =
                 (Cell::of(&triplet).number, Posting::new(&triplet, slot.first_tick));
             let [low, high] = bytemuck::cast(posting);
@@ -193,4 +217,27 @@ pub fn write_index(
     }
     out.close(kind::POSTINGS, Column::Peaks.version(), &[])?;
     out.close(kind::POSTING_CELLS, Column::Peaks.version(), cast_slice(&starts))
+}
+
+#[cfg(test)]
+mod tests {
+    use rand::{RngExt, SeedableRng};
+
+    use super::*;
+
+    #[test]
+    fn searches_in_step_equal_a_filter() {
+        let mut rng = rand_chacha::ChaCha8Rng::seed_from_u64(1);
+        let mut cell = |size| Vec::from_iter((0..size).map(|_| Posting(rng.random())));
+        let mut cells = [0, 1, 2, 3, 4, 7, 8, 100, 1023, 5000].map(&mut cell);
+        cells.iter_mut().for_each(|cell| cell.sort_unstable());
+        for _ in 0..200 {
+            let low = rng.random_range(-300..8400);
+            let cents = low..=low + rng.random_range(0..3000);
+            let runs = with_pitches(cells.iter().map(|cell| (&cell[..], cents.clone())));
+            for (run, cell) in runs.iter().zip(&cells) {
+                assert!(run.iter().eq(cell.iter().filter(|p| cents.contains(&p.cents()))));
+            }
+        }
+    }
 }

@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use overhear_analysis::peaks::{Peak, TICKS_PER_SECOND};
 
-use super::vote::Stage;
+use super::stage::Stage;
 use super::window::Window;
 use super::{Expect, Follower, Passage, UNCHANGED, peaks_of, placings, threshold};
 use crate::Result;
@@ -15,7 +15,7 @@ use crate::store::Column;
 const SECOND: f64 = TICKS_PER_SECOND as f64;
 const PROBE_TICKS: u32 = 4 * TICKS_PER_SECOND;
 /// A copy is clean, so its rarest triplets are enough.
-const PROBE: Stage = Stage { budget: 3000, places: 10, ..UNCHANGED };
+const PROBE: Stage = Stage { budget: 10e3, places: 10, ..UNCHANGED };
 /// Codecs keep more of a track's peaks than this. Another tune over the same beat keeps fewer.
 const MIN_SHARE: f64 = 0.6;
 /// Of both tracks' sound for a duplicate, and of the shorter one's for an excerpt.

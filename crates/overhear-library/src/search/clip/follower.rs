@@ -8,8 +8,8 @@ use std::ops::Range;
 
 use overhear_analysis::peaks::{Peak, TICKS_PER_SECOND};
 
+use super::stage::Stage;
 use super::strand::{Passage, Strand};
-use super::vote::Stage;
 use super::window::Window;
 use super::{Clip, STAGES, UNCHANGED, WARPED, placings, threshold};
 use crate::Result;

@@ -6,7 +6,9 @@
 
 pub(crate) mod copies;
 mod follower;
+mod lookup;
 mod packed;
+mod stage;
 mod strand;
 pub(crate) mod triplets;
 mod vote;
@@ -18,9 +20,8 @@ use std::ops::Range;
 pub(crate) use follower::{Expect, Follower};
 use overhear_analysis::peaks::{Peak, STORED_RANKS, TICKS_PER_SECOND};
 use serde::{Deserialize, Serialize};
+use stage::{STAGES, Stage, UNCHANGED, WARPED};
 pub(crate) use strand::Passage;
-use triplets::Density;
-use vote::Stage;
 use window::{AGREEING_EVIDENCE, Fit, Window};
 
 use super::{Details, Hit};
@@ -41,39 +42,6 @@ const SURE_MARGIN: f32 = 50.0;
 const MAX_SENT_PEAKS: usize = 430;
 /// The evidence that gives a score of one half.
 const EVEN_EVIDENCE: f64 = 25.0;
-
-const UNCHANGED: Stage = Stage {
-    density: Density::STORED,
-    tempo_change: 0.0,
-    pitch_change_cents: 0,
-    grid_ticks: 16.0,
-    budget: 30_000,
-    places: 12,
-};
-const WARPED: Stage = Stage {
-    density: Density { ranks: 6, successors: 5, pairs: 6, slack: 1.1 },
-    tempo_change: 0.115,
-    pitch_change_cents: 215,
-    grid_ticks: 80.0,
-    budget: 2_000_000,
-    places: 30,
-};
-const STAGES: [Stage; 4] = [
-    UNCHANGED,
-    WARPED,
-    Stage {
-        density: Density { ranks: 12, successors: 8, pairs: 28, slack: 1.0 },
-        budget: 2_000_000,
-        places: 40,
-        ..UNCHANGED
-    },
-    Stage {
-        density: Density { ranks: 11, successors: 8, pairs: 28, slack: 1.1 },
-        budget: 8_000_000,
-        places: 150,
-        ..WARPED
-    },
-];
 
 /// The peaks of some audio that is to be identified.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -133,11 +101,16 @@ fn peaks_of(track: Stored<'_>) -> StoredPeaks<'_> {
     StoredPeaks::new(track.unchecked(Column::Peaks))
 }
 
+/// In units of about 16 hours of music.
+fn library_size(view: &View<'_>) -> f32 {
+    let postings: usize = view.snapshot.segments.iter().map(|s| Postings::of(s).all.len()).sum();
+    postings as f32 / 1.5e6
+}
+
 /// The evidence that a match needs. It rises with the number of places that could match by chance.
 fn threshold(view: &View<'_>) -> f32 {
-    let postings: usize = view.snapshot.segments.iter().map(|s| Postings::of(s).all.len()).sum();
     // Measured: the best chance placing passes each further 2.3 of evidence e times less often.
-    21.5 + 2.3 * (postings as f32 / 1.5e6).max(0.1).ln()
+    21.5 + 2.3 * library_size(view).max(0.1).ln()
 }
 
 /// The placings that one stage finds for a window, best first.

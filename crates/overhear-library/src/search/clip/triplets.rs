@@ -33,11 +33,12 @@ impl Density {
     pub const STORED: Self = Self { ranks: 5, successors: 5, pairs: 3, slack: 1.0 };
 }
 
-/// The peaks must be in order of time.
+/// The peaks must be in order of time. Each triplet comes with its weakness: its peaks' ranks and its
+/// place among its anchor's triplets, added up.
 pub fn for_each_triplet(
     peaks: impl Iterator<Item = Peak>,
     density: Density,
-    mut visit: impl FnMut(Triplet),
+    mut visit: impl FnMut(Triplet, u32),
 ) {
     const MIN_GAP_TICKS: f32 = 12.0;
     const MIN_LENGTH_TICKS: f32 = 50.0;
@@ -76,8 +77,12 @@ pub fn for_each_triplet(
             let intervals = in_time.map(|packed| (packed & 0xfff) - MAX_INTERVAL_CENTS);
             let triplet =
                 Triplet { tick: anchor.tick, cents: anchor.cents.into(), intervals, gaps };
-            (gaps[1] >= min_length).then_some(triplet)
+            let ranks =
+                u32::from(anchor.rank) + (successors[pair[0]] >> 24) + (successors[pair[1]] >> 24);
+            (gaps[1] >= min_length).then_some((triplet, ranks))
         });
-        triplets.take(density.pairs).for_each(&mut visit);
+        for ((triplet, ranks), place) in triplets.take(density.pairs).zip(0..) {
+            visit(triplet, ranks + place);
+        }
     }
 }

@@ -1,234 +1,227 @@
-//! Looks up a window's triplets, and finds the places that most of them agree on.
+//! Finds the places that most of a window's triplets agree on.
 
-use overhear_analysis::peaks::Peak;
+use std::cmp::Reverse;
 
-use super::triplets::{Density, Triplet, for_each_triplet};
-use super::window::{Alignment, Window, tolerance_cents};
+use fearless_simd::{Level, dispatch};
+
+use super::library_size;
+use super::lookup::{self, Lookup};
+use super::stage::Stage;
+use super::window::{Alignment, Window};
 use crate::snapshot::{Stored, View};
-use crate::store::postings::{self, Cell, Posting, Postings, Shape};
+use crate::store::Segment;
+use crate::store::postings::{self, Posting, Postings};
 
-/// How far damage moves a gap between two peaks.
-const GAP_TICKS: i32 = 6;
-const PITCH_GRID_CENTS: f32 = 48.0;
-
-/// One attempt at a window. The cheap ones come first, and most clips need no other.
-#[derive(Clone, Copy)]
-pub struct Stage {
-    pub density: Density,
-    /// The changes of tempo and pitch that it allows for.
-    pub tempo_change: f32,
-    pub pitch_change_cents: i32,
-    /// Votes for places this close agree.
-    pub grid_ticks: f32,
-    /// It reads about this many postings at most, from the emptiest cells.
-    pub budget: usize,
-    /// How many places it proposes.
-    pub places: usize,
-}
+const PITCH_GRID_CENTS: i32 = 48;
+/// Votes are counted a page of the timeline at a time, so that the tallies stay in the cache.
+const PAGE_BITS: u32 = 18;
 
 /// A place that is worth weighing.
 pub struct Guess<'a> {
     pub track: Stored<'a>,
     pub alignment: Alignment,
+    support: u16,
 }
 
-/// A query's triplet, and how far a stored one may differ from it.
-struct Probe {
-    triplet: Triplet,
-    interval_slack: [i32; 2],
-    pitch_slack: i32,
-    length_ticks: (i32, i32),
-}
-
-impl Probe {
-    fn new(triplet: Triplet, stage: &Stage) -> Self {
-        let own = tolerance_cents(triplet.cents);
-        let slack =
-            |interval: i32| (0.7 * (own + tolerance_cents(triplet.cents + interval))) as i32 + 1;
-        let stretch = (triplet.gaps[1] as f32 * stage.tempo_change) as i32 + GAP_TICKS;
-        Self {
-            triplet,
-            interval_slack: triplet.intervals.map(slack),
-            pitch_slack: stage.pitch_change_cents + own as i32 + 4,
-            length_ticks: (triplet.gaps[1] - stretch, triplet.gaps[1] + stretch),
-        }
-    }
-
-    fn shape(&self) -> Shape {
-        let Triplet { intervals, gaps, .. } = self.triplet;
-        let ratio = |off: i32| (gaps[0] + off) as f32 / gaps[1] as f32;
-        Shape {
-            intervals: [0, 1].map(|n| {
-                intervals[n] - self.interval_slack[n]..=intervals[n] + self.interval_slack[n]
-            }),
-            ratio: ratio(-GAP_TICKS / 2)..=ratio(GAP_TICKS / 2),
-            length_ticks: self.length_ticks.0 + GAP_TICKS / 2..=self.length_ticks.1 - GAP_TICKS / 2,
-        }
-    }
-
-    #[inline]
-    fn fits(&self, stored: &Triplet) -> bool {
-        let own = &self.triplet;
-        ((stored.intervals[0] - own.intervals[0]).abs() <= self.interval_slack[0])
-            & ((stored.intervals[1] - own.intervals[1]).abs() <= self.interval_slack[1])
-            & (self.length_ticks.0 <= stored.gaps[1])
-            & (stored.gaps[1] <= self.length_ticks.1)
-            & ((stored.gaps[0] * own.gaps[1] - own.gaps[0] * stored.gaps[1]).abs()
-                <= GAP_TICKS * own.gaps[1])
-    }
-}
-
-/// One cell of one segment, to be searched for one probe.
-struct Lookup<'a> {
-    postings: &'a [Posting],
-    cell: Cell,
-    probe: u32,
-    segment: u16,
-    /// The share of its segment that the cell holds.
-    share: f32,
-}
-
+#[derive(Clone, Copy, Default)]
 struct Vote {
-    /// The anchor, on the segment's timeline and in the query.
-    segment_tick: u32,
-    query_tick: u32,
-    /// Where it is counted, on two grids that are half a step apart.
-    boxes: [u32; 2],
+    /// Where it puts the window's middle, on the segment's timeline.
+    place: u32,
+    /// From its anchor to there, in the track and in the query.
+    track_ticks: i16,
+    query_ticks: i16,
     cents: i16,
-    segment: u16,
     weight: u16,
 }
 
+/// The places with most support, best first.
 pub fn guesses<'a>(view: &View<'a>, window: &Window<'_>, stage: &Stage) -> Vec<Guess<'a>> {
-    let votes = collect_votes(view, window, &probes(window.peaks, stage), stage);
-    let mask = (8 * votes.len()).next_power_of_two() - 1;
-    let mut tallies = vec![0_u16; mask + 1];
-    for vote in &votes {
-        for tally in vote.boxes.map(|number| number as usize & mask) {
-            tallies[tally] = tallies[tally].saturating_add(vote.weight);
-        }
-    }
-    let support =
-        |vote: &Vote, tallies: &[u16]| vote.boxes.map(|number| tallies[number as usize & mask]);
-    let strength = |vote: &Vote| support(vote, &tallies).into_iter().max().unwrap_or(0);
-    let mut ranked: Vec<(u16, u16, u32)> =
-        (0..).zip(&votes).map(|(number, vote)| (strength(vote), vote.weight, number)).collect();
-    // A vote that stands alone is nearly always chance.
-    ranked.retain(|(strength, own, _)| strength > own);
-    ranked.sort_unstable_by(|a, b| b.cmp(a));
-
-    let mut guesses = Vec::new();
-    for vote in ranked.iter().map(|(.., number)| &votes[*number as usize]) {
-        let is_new = !support(vote, &tallies).contains(&0);
-        vote.boxes.iter().for_each(|number| tallies[*number as usize & mask] = 0);
-        let segment = &view.snapshot.segments[usize::from(vote.segment)];
-        let slot = is_new.then(|| segment.slot_at(vote.segment_tick)).flatten();
-        if let Some(slot) = slot.filter(|slot| view.allows(segment, *slot)) {
-            let alignment = Alignment {
-                query_tick: vote.query_tick.into(),
-                track_tick: (vote.segment_tick - segment.slots()[slot].first_tick).into(),
-                tempo: 1.0,
-                cents: vote.cents.into(),
-            };
-            guesses.push(Guess { track: Stored { segment, slot }, alignment });
-            if guesses.len() == stage.places {
-                break;
+    let indexes: Vec<Postings<'_>> = view.snapshot.segments.iter().map(Postings::of).collect();
+    let probes = lookup::probes(window.peaks, stage);
+    let lookups = lookup::choose(&probes, &indexes, stage);
+    let middle_tick = window.middle_tick() as u32;
+    let mut count = Count::new(view, stage, middle_tick);
+    let (mut votes, mut sorted, mut fitting) = (Vec::new(), Vec::new(), Vec::new());
+    for (segment, index) in view.snapshot.segments.iter().zip(indexes) {
+        votes.clear();
+        for batch in lookups.chunks(postings::SEEKS_AT_ONCE) {
+            let wanted = batch.iter().map(|Lookup { probe, cell, .. }| {
+                let cents = probe.triplet.cents;
+                (index.in_cell(*cell), cents - probe.pitch_slack..=cents + probe.pitch_slack)
+            });
+            for (lookup, run) in batch.iter().zip(postings::with_pitches(wanted)) {
+                keep_fitting(overhear_simd::level(), lookup, run, &mut fitting);
+                // The rarer and the stronger a triplet, the more it says.
+                let rarity = (index.all.len() as f32).max(1e6) / (fitting.len() as f32 + 2.0);
+                let weight =
+                    (2.0 * (rarity * lookup.probe.promise.powf(0.7)).log2() - 17.0).max(2.0) as u16;
+                votes.extend(fitting.iter().map(|p| vote(lookup, *p, stage, middle_tick, weight)));
             }
         }
-    }
-    guesses
-}
-
-fn probes(peaks: &[Peak], stage: &Stage) -> Vec<Probe> {
-    let mut probes = Vec::new();
-    for_each_triplet(peaks.iter().copied(), stage.density, |triplet| {
-        probes.push(Probe::new(triplet, stage));
-        // The peaks of a chord may have been stored in the other order.
-        let Triplet { intervals: [a, b], gaps, .. } = triplet;
-        if gaps[1] - gaps[0] <= GAP_TICKS / 2 {
-            probes.push(Probe::new(Triplet { intervals: [b, a], ..triplet }, stage));
+        sort_into_pages(&votes, &mut sorted);
+        for page in sorted.chunk_by(|a, b| a.place >> PAGE_BITS == b.place >> PAGE_BITS) {
+            count.add_page(segment, page);
         }
-    });
-    probes
+    }
+    count.keep_best();
+    count.guesses
 }
 
-fn collect_votes(
-    view: &View<'_>,
-    window: &Window<'_>,
-    probes: &[Probe],
-    stage: &Stage,
-) -> Vec<Vote> {
-    let indexes: Vec<Postings<'_>> = view.snapshot.segments.iter().map(Postings::of).collect();
-    let mut lookups = Vec::new();
-    for (number, probe) in (0..).zip(probes) {
-        Cell::for_each_in(&probe.shape(), |cell| {
-            for (segment, index) in (0..).zip(&indexes) {
-                let postings = index.in_cell(cell);
-                if !postings.is_empty() {
-                    let share = postings.len() as f32 / index.all.len() as f32;
-                    lookups.push(Lookup { postings, cell, probe: number, segment, share });
-                }
+fn keep_fitting(level: Level, lookup: &Lookup<'_>, run: &[Posting], fitting: &mut Vec<Posting>) {
+    fitting.clear();
+    fitting.extend_from_slice(run);
+    let mut kept = 0;
+    for chunk in run.chunks(256) {
+        let mut fits = [false; 256];
+        dispatch!(level, _simd => {
+            for at in 0..chunk.len().min(256) {
+                fits[at] = lookup.probe.fits(&chunk[at].triplet(lookup.cell));
             }
         });
+        for (posting, fits) in chunk.iter().zip(fits) {
+            fitting[kept] = *posting;
+            kept += usize::from(fits);
+        }
     }
-    // Anchors crowd into about three octaves, which tells what part of a cell a look-up reads.
-    let read_part = (2 * stage.pitch_change_cents + 40) as f32 / 3600.0;
-    if lookups.iter().map(|lookup| lookup.postings.len() as f32).sum::<f32>() * read_part
-        > stage.budget as f32
-    {
-        lookups.sort_unstable_by_key(|lookup| lookup.share.to_bits());
+    fitting.truncate(kept);
+}
+
+#[inline(always)]
+fn vote(
+    lookup: &Lookup<'_>,
+    posting: Posting,
+    stage: &Stage,
+    middle_tick: u32,
+    weight: u16,
+) -> Vote {
+    let (own, stored) = (lookup.probe.triplet, posting.triplet(lookup.cell));
+    let tempo = (stored.gaps[1] as f32 + 0.5) * (1.0 / own.gaps[1] as f32);
+    let tempo = tempo.max(1.0 - stage.tempo_change).min(1.0 + stage.tempo_change);
+    let query_ticks = middle_tick.wrapping_sub(own.tick) as i16;
+    let track_ticks = (tempo * f32::from(query_ticks)) as i16;
+    let off = own.intervals[0] - stored.intervals[0] + own.intervals[1] - stored.intervals[1];
+    Vote {
+        place: stored.tick.wrapping_add_signed(track_ticks.into()),
+        track_ticks,
+        query_ticks,
+        cents: (own.cents - stored.cents + off / 3) as i16,
+        weight,
+    }
+}
+
+fn sort_into_pages(votes: &[Vote], sorted: &mut Vec<Vote>) {
+    let page = |vote: &Vote| (vote.place >> PAGE_BITS) as usize;
+    let mut ends = vec![0_u32; votes.iter().map(page).max().map_or(0, |last| last + 1)];
+    votes.iter().for_each(|vote| ends[page(vote)] += 1);
+    (1..ends.len()).for_each(|page| ends[page] += ends[page - 1]);
+    sorted.resize(votes.len(), Vote::default());
+    for vote in votes {
+        ends[page(vote)] -= 1;
+        sorted[ends[page(vote)] as usize] = *vote;
+    }
+}
+
+/// Counts votes in boxes of time and pitch, on two grids that are half a step apart.
+struct Count<'a, 'v> {
+    view: &'v View<'a>,
+    stage: &'v Stage,
+    middle_tick: u32,
+    pitches: usize,
+    /// All zero between pages.
+    tallies: Vec<u16>,
+    boxes: Vec<[u32; 2]>,
+    guesses: Vec<Guess<'a>>,
+    /// The support that a further guess has to beat.
+    to_beat: u16,
+    places: usize,
+}
+
+impl<'a, 'v> Count<'a, 'v> {
+    fn new(view: &'v View<'a>, stage: &'v Stage, middle_tick: u32) -> Self {
+        let pitches =
+            (2 * stage.pitch_change_cents as usize).div_ceil(PITCH_GRID_CENTS as usize) + 1;
+        let tallies = vec![0; 2 * pitches * ((1 << PAGE_BITS) / stage.grid_ticks as usize + 2)];
+        // In a large library, more places outvote the right one by chance.
+        let places = (stage.places as f32 * library_size(view).max(1.0).powf(0.3)) as usize;
+        Self {
+            view,
+            stage,
+            middle_tick,
+            pitches,
+            tallies,
+            boxes: Vec::new(),
+            guesses: Vec::new(),
+            to_beat: 0,
+            places,
+        }
     }
 
-    let middle = window.middle_tick();
-    let (mut votes, mut read) = (Vec::<Vote>::new(), 0);
-    for Lookup { postings, cell, probe, segment, .. } in lookups {
-        let (probe, first_vote) = (&probes[probe as usize], votes.len());
-        let own = probe.triplet;
-        let to_middle = (middle - f64::from(own.tick)) as f32;
-        for posting in postings::with_pitch(
-            postings,
-            own.cents - probe.pitch_slack..=own.cents + probe.pitch_slack,
-        ) {
-            read += 1;
-            let stored = posting.triplet(cell);
-            if probe.fits(&stored) {
-                let tempo = (stored.gaps[1] as f32 + 0.5) / own.gaps[1] as f32;
-                let tempo = tempo.clamp(1.0 - stage.tempo_change, 1.0 + stage.tempo_change);
-                let off =
-                    own.intervals[0] - stored.intervals[0] + own.intervals[1] - stored.intervals[1];
-                let cents = own.cents - stored.cents + off / 3;
-                let place = (f64::from(stored.tick) + f64::from(tempo * to_middle))
-                    / f64::from(stage.grid_ticks);
-                let key = if stage.pitch_change_cents > 0 {
-                    cents as f32 / PITCH_GRID_CENTS + 64.25
-                } else {
-                    0.0
-                };
-                let boxes = [0.0, 0.5].map(|shift: f32| {
-                    let number =
-                        ((place + f64::from(shift)) as u64) << 32 | ((key + shift) as u64) << 17;
-                    let number = number | u64::from(segment) << 1 | u64::from(shift > 0.0);
-                    let mixed = number.wrapping_mul(0x9e37_79b9_7f4a_7c15);
-                    ((mixed ^ mixed >> 32).wrapping_mul(0x9e37_79b9_7f4a_7c15) >> 32) as u32
-                });
-                votes.push(Vote {
-                    segment_tick: stored.tick,
-                    query_tick: own.tick,
-                    boxes,
-                    cents: cents as i16,
-                    segment,
-                    weight: 0,
-                });
+    fn add_page(&mut self, segment: &'a Segment, votes: &[Vote]) {
+        let (half_steps_a_tick, pitches) =
+            (2.0 / self.stage.grid_ticks as f32, self.pitches as i32);
+        let boxes = |vote: &Vote| {
+            let time = ((vote.place % (1 << PAGE_BITS)) as f32 * half_steps_a_tick) as i32;
+            let pitch =
+                (i32::from(vote.cents) + self.stage.pitch_change_cents) / (PITCH_GRID_CENTS / 2);
+            let number = |grid: i32| {
+                (time + grid) / 2 * pitches + ((pitch + grid) / 2).clamp(0, pitches - 1)
+            };
+            [2 * number(0) as u32, 2 * number(1) as u32 + 1]
+        };
+        self.boxes.clear();
+        self.boxes.extend(votes.iter().map(boxes));
+        let mut most = 0;
+        for (vote, boxes) in votes.iter().zip(&self.boxes) {
+            for number in boxes {
+                let tally = &mut self.tallies[*number as usize];
+                *tally = tally.saturating_add(vote.weight);
+                most = most.max(*tally);
             }
         }
-        // The rarer a triplet, the more it says.
-        let found = (votes.len() - first_vote) as f32 + 2.0;
-        let rarity = (indexes[usize::from(segment)].all.len() as f32).max(1e6) / found;
-        let weight = (2.0 * rarity.log2() - 20.0).max(2.0) as u16;
-        votes[first_vote..].iter_mut().for_each(|vote| vote.weight = weight);
-        if read > stage.budget {
-            break;
+        if most > self.to_beat {
+            self.propose(segment, votes);
+        }
+        self.boxes.as_flattened().iter().for_each(|number| self.tallies[*number as usize] = 0);
+    }
+
+    /// Gives each well supported box one guess, through its weightiest vote.
+    fn propose(&mut self, segment: &'a Segment, votes: &[Vote]) {
+        let mut ranked = Vec::new();
+        for (vote, boxes) in votes.iter().zip(&self.boxes) {
+            let support = self.tallies[boxes[0] as usize].max(self.tallies[boxes[1] as usize]);
+            // A vote that stands alone is nearly always chance.
+            if support > self.to_beat.max(vote.weight) {
+                ranked.push((support, vote, boxes.map(|number| number as usize)));
+            }
+        }
+        ranked.sort_unstable_by_key(|(support, vote, _)| Reverse((*support, vote.weight)));
+        for (support, vote, boxes) in ranked {
+            let is_new = boxes
+                .map(|number| std::mem::take(&mut self.tallies[number]))
+                .iter()
+                .all(|tally| *tally > 0);
+            let anchor_tick = vote.place.wrapping_add_signed(-i32::from(vote.track_ticks));
+            let slot =
+                (is_new && support > self.to_beat).then(|| segment.slot_at(anchor_tick)).flatten();
+            if let Some(slot) = slot.filter(|slot| self.view.allows(segment, *slot)) {
+                let alignment = Alignment {
+                    query_tick: f64::from(self.middle_tick) - f64::from(vote.query_ticks),
+                    track_tick: (anchor_tick - segment.slots()[slot].first_tick).into(),
+                    tempo: 1.0,
+                    cents: vote.cents.into(),
+                };
+                self.guesses.push(Guess { track: Stored { segment, slot }, alignment, support });
+                if self.guesses.len() >= 2 * self.places {
+                    self.keep_best();
+                }
+            }
         }
     }
-    votes
+
+    fn keep_best(&mut self) {
+        self.guesses.sort_by_key(|guess| Reverse(guess.support));
+        self.to_beat =
+            self.guesses.get(self.places).map_or(0, |first_dropped| first_dropped.support);
+        self.guesses.truncate(self.places);
+    }
 }

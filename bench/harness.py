@@ -12,6 +12,7 @@ from typing import Any
 
 ROOT = Path(__file__).resolve().parents[1]
 RELEASE = Path(os.environ.get("CARGO_TARGET_DIR", ROOT / "target")) / "release"
+CACHE = Path(os.environ.get("XDG_CACHE_HOME", Path.home() / ".cache")) / "overhear-checks"
 
 
 @dataclass(frozen=True)
@@ -44,6 +45,10 @@ class Row:
             aim += " (missed)"
         ours, theirs = (f"{float(f'{cost:.3g}'):g} {self.unit}" for cost in (self.ours, self.theirs))
         return f"| {self.what} | {ours} | {self.peer} | {theirs} | {ratio:.3g}× | {aim} |"
+
+
+def files(folder: Path) -> list[Path]:
+    return sorted(path for path in folder.rglob("*") if path.is_file())
 
 
 def cpu_seconds(work: Callable[[], object], repeats: int = 1) -> float:

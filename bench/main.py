@@ -9,10 +9,9 @@ import os
 import tempfile
 from pathlib import Path
 
-from harness import ROOT, Inputs
+from harness import CACHE, ROOT, Inputs
 
 TOPICS = sorted(path.stem for path in (ROOT / "bench/topics").glob("[a-z]*.py"))
-CACHE = Path(os.environ.get("XDG_CACHE_HOME", Path.home() / ".cache")) / "overhear-checks"
 
 
 def main() -> None:

@@ -1,0 +1,148 @@
+"""Time, memory and disk of libraries of growing size: `python3 bench/scale.py FOLDER [TRACKS...]`.
+
+The libraries are made in FOLDER unless they are there. 100,000 tracks take 11 GB. It runs on Linux only.
+"""
+
+import csv
+import json
+import os
+import shutil
+import subprocess
+import sys
+import tempfile
+import time
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from harness import CACHE, RELEASE, ROOT, files
+
+MUSIC, CLIPS, DATA = CACHE / "music/library", CACHE / "music-clips", ROOT.parent / "shared/data"
+
+
+@dataclass(frozen=True)
+class Run:
+    cpu_seconds: float
+    megabytes: float
+    """The most that it had allocated, mapped files aside."""
+    lines: list[dict[str, Any]]
+
+    def __str__(self) -> str:
+        return f"{self.cpu_seconds:.3g} s, {self.megabytes:.0f} MB"
+
+    def each(self) -> str:
+        return f"{1e3 * self.cpu_seconds / len(self.lines):.3g} ms"
+
+
+def measure(*command: object) -> Run:
+    with tempfile.TemporaryFile() as out:
+        child = subprocess.Popen([str(word) for word in command], stdout=out, stderr=subprocess.DEVNULL)
+        kilobytes = 0
+        while not (ended := os.wait4(child.pid, os.WNOHANG))[0]:
+            allocated = Path(f"/proc/{child.pid}/status").read_text().partition("RssAnon:")[2].split()
+            kilobytes = max(kilobytes, int(allocated[0]) if allocated else 0)
+            time.sleep(0.002)
+        child.returncode = os.waitstatus_to_exitcode(ended[1])
+        assert child.returncode in (0, 1), command
+        out.seek(0)
+        return Run(
+            ended[2].ru_utime + ended[2].ru_stime, kilobytes / 1000, [json.loads(line) for line in out]
+        )
+
+
+def table(path: Path) -> list[dict[str, str]]:
+    with path.open() as file:
+        return list(csv.DictReader(file, delimiter="\t"))
+
+
+def hums() -> tuple[Path, dict[Path, list[str]]]:
+    """Tunes to add, and some queries with the stems of their right answers."""
+    rows = table(DATA / "humming/truth.tsv")[::20]
+    right = {DATA / "humming" / row["query"]: [Path(n).stem for n in row["right"].split(",")] for row in rows}
+    return DATA / "humming/tunes", right
+
+
+def performances() -> tuple[Path, dict[Path, list[str]]]:
+    pieces = {Path(row["file"]).stem: row["piece"] for row in table(DATA / "performances/truth.tsv")}
+    queries = files(CACHE / "performances")[::6]
+    return CACHE / "performances", {q: [n for n in pieces if pieces[n] == pieces[q.stem]] for q in queries}
+
+
+def rank(line: dict[str, Any], stems: list[str]) -> int:
+    return next(
+        (place for place, match in enumerate(line["matches"]) if Path(match["path"]).stem in stems), 10
+    )
+
+
+def figures(folder: Path, size: int) -> dict[str, str]:
+    db, filler = folder / f"db-{size}", folder / f"filler/{size}"
+
+    def run(*arguments: object, repeats: int = 1) -> Run:
+        runs = (measure(RELEASE / "overhear", "--db", db, "--json", *arguments) for _ in range(repeats))
+        return min(runs, key=lambda run: run.cpu_seconds)
+
+    truth = table(CLIPS / "truth.tsv")
+    status, track = run("status").lines[0], files(MUSIC)[0]
+    found = run("--threads", 1, "find", *(CLIPS / row["clip"] for row in truth), repeats=2)
+    firsts = [next((match["path"] for match in line["matches"]), None) for line in found.lines]
+    right = [
+        first == row["source"]
+        for first, row in zip(firsts, truth, strict=True)
+        if row["condition"] != "absent"
+    ]
+    false = sum(bool(first) for first, row in zip(firsts, truth, strict=True) if row["condition"] == "absent")
+    others = run("find", "--from", 10, "--to", 15, *files(DATA / "genres/clips"))
+    false += sum(bool(line["matches"]) for line in others.lines)
+    clean = [CLIPS / row["clip"] for row in truth if row["condition"] == "clean"]
+    result = {
+        "Hours": f"{status['duration'] / 3600:,.0f}",
+        "Disk": f"{status['bytes'] / 1e6:,.0f} MB",
+        "`find`: right track": f"{sum(right) / len(right):.3f}",
+        "`find`: false matches of 316": str(false),
+        "`find`: a clean clip": run("--threads", 1, "find", *clean, repeats=3).each(),
+        "`find`: mean of all clips": f"{found.each()}, {found.megabytes:.0f} MB",
+        "`find`: unknown music": others.each(),
+        "`find`: a clean clip, whole process": run("find", clean[0], repeats=9).each(),
+        "`similar`, whole process": run("similar", track, repeats=9).each(),
+        "`hum`": str(run("hum", files(DATA / "humming/hums")[0], repeats=2)),
+        "`versions`": str(run("versions", track, repeats=2)),
+        "`playlist`": str(run("playlist", track, repeats=2)),
+        "`clusters`": str(run("clusters", "--limit", 3)),
+        "`dupes`": str(run("dupes")),
+    }
+    if filler.exists():
+        rescan = run("index", filler, repeats=3)
+        walk = min(measure("find", filler, "-type", "f", "-size", "-0").cpu_seconds for _ in range(3))
+        result["Rescan"] = f"{rescan}, {rescan.cpu_seconds / walk:.1f} × a walk with `stat`"
+    with tempfile.TemporaryDirectory() as album:
+        for clip in files(DATA / "genres/clips")[:12]:
+            shutil.copy(clip, album)
+        result["Adding 12 short tracks"] = str(run("index", album))
+        run("remove", album)
+    for verb, (added, answers) in {"hum": hums(), "versions": performances()}.items():
+        run("index", added)
+        lines = run(verb, *answers).lines
+        run("remove", added)
+        ranks = [rank(line, names) for line, names in zip(lines, answers.values(), strict=True)]
+        result[f"`{verb}`: first, and in ten, of {len(ranks)}"] = (
+            f"{ranks.count(0)}, {sum(r < 10 for r in ranks)}"
+        )
+    return result
+
+
+def main() -> None:
+    folder, sizes = (
+        Path(sys.argv[1]).resolve(),
+        [int(size) for size in sys.argv[2:]] or [0, 1000, 10_000, 100_000],
+    )
+    if missing := [str(size) for size in sizes if not (folder / f"db-{size}").exists()]:
+        subprocess.run([RELEASE / "examples/fill_library", MUSIC, folder, *missing], check=True)
+    columns = [figures(folder, size) for size in sizes]
+    print("| Tracks |", " | ".join(f"{size:,}" if size else "real only" for size in sizes), "|")
+    print("|---" * (len(sizes) + 1) + "|")
+    for name in columns[-1]:
+        print(f"| {name} |", " | ".join(column.get(name, "") for column in columns), "|")
+
+
+if __name__ == "__main__":
+    main()

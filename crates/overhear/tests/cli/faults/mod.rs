@@ -105,3 +105,26 @@ fn a_database_from_a_newer_version_is_refused_untouched() {
     }
     assert_eq!(fs::read(&catalogue).unwrap(), before);
 }
+
+/// `formats/N` was written by the first program of format N, from `samples/music`. It is never made again.
+#[test]
+fn a_database_of_every_format_opens_whole() {
+    let root = std::path::Path::new(env!("CARGO_MANIFEST_DIR"));
+    for format in 1..=overhear_library::FORMAT_VERSION {
+        let sandbox = Sandbox::new();
+        copy_folder(&root.join(format!("tests/formats/{format}")), &sandbox.path("db"));
+        copy_folder(&root.join("../../samples"), &sandbox.path("samples"));
+        assert_eq!(sandbox.json("check")["tracks"], 6);
+        for (search, title) in [
+            ("find samples/clip.opus", "Greensleeves"),
+            ("hum samples/hum.opus", "Ode to Joy"),
+            ("similar samples/music/minuet.flac", "Minuet in G"),
+            ("versions samples/music/minuet.flac", "Minuet in G"),
+        ] {
+            assert_eq!(sandbox.matches(search)[0]["title"], title, "{search}");
+        }
+        let phrase = sandbox.json("phrase samples/music/minuet.flac --from 3 --to 6 --range 0");
+        assert_eq!(phrase["unverified"][0]["title"], "Minuet in G", "its file is not here");
+        assert_eq!(sandbox.json("status")["excluded"][0][1], "Podcasts");
+    }
+}

@@ -6,7 +6,8 @@ use std::path::{Path, PathBuf};
 use overhear_analysis::descriptor::cosine;
 
 use crate::search::clip::copies::kinship;
-use crate::snapshot::{Stored, View};
+use crate::search::similar;
+use crate::snapshot::{Snapshot, Stored};
 use crate::store::{Column, sound};
 use crate::{
     Error, Library, Listening, Query, QueryError, Question, Result, Track, TrackFilter, paths,
@@ -102,7 +103,7 @@ impl Library {
             Err(error) => return Err(error),
         };
         let descriptor = descriptor.ok_or_else(|| unusable(QueryError::Silent))?;
-        Ok(Seed { vector: descriptor.unit_vector().to_vec(), track })
+        Ok(Seed { vector: descriptor.unit_vector(), track })
     }
 
     /// No recording comes twice, and no artist three times in a row.
@@ -131,7 +132,7 @@ impl Library {
             seeds.iter().chain(to).filter_map(|s| Some((s.track.clone()?, s.vector.clone())));
         let taken: Vec<_> = given.collect();
         let spent = taken.iter().map(|(track, _)| track.entry).collect();
-        let mut picker = Picker { view: View::of_all(&snapshot), allowed, taken, spent };
+        let mut picker = Picker { snapshot: &snapshot, allowed, taken, spent };
 
         let last = to.as_ref().and_then(|seed| seed.track.as_ref());
         let (mut playlist, mut filled) = (Vec::<Track>::new(), 0.0);
@@ -170,7 +171,7 @@ fn blend(a: &[f32], b: &[f32], share: f32) -> Vec<f32> {
 }
 
 struct Picker<'a> {
-    view: View<'a>,
+    snapshot: &'a Snapshot,
     /// In order of entry.
     allowed: Vec<Track>,
     /// The seeds and the picks, with their sounds.
@@ -216,27 +217,19 @@ impl<'a> Picker<'a> {
         target: &[f32],
         may_come: impl Fn(&Track) -> bool,
     ) -> Result<Option<(Stored<'a>, Vec<f32>)>> {
-        let mut nearest = Vec::new();
-        for segment in &self.view.snapshot.segments {
-            let allow = |slot: usize| {
-                let entry = segment.slots().get(slot).map(|slot| slot.entry);
-                let unspent = entry.filter(|entry| !self.spent.contains(entry));
-                unspent.and_then(|entry| self.track(entry)).is_some_and(&may_come)
-            };
-            for slot in sound::nearest(segment, target, 1, allow)? {
-                let stored = Stored { segment, slot };
-                let sound = sound::decode(stored.checked(Column::Descriptor)?);
-                nearest.extend(sound.map(|(own, _)| (stored, own.unit_vector().to_vec())));
-            }
-        }
-        Ok(nearest.into_iter().max_by(|a, b| cosine(&a.1, target).total_cmp(&cosine(&b.1, target))))
+        let allow =
+            |entry| !self.spent.contains(&entry) && self.track(entry).is_some_and(&may_come);
+        let Some(stored) = similar::nearest(self.snapshot, target, 1, allow)?.pop() else {
+            return Ok(None);
+        };
+        let sound = sound::decode(stored.checked(Column::Descriptor)?);
+        Ok(sound.map(|(own, _)| (stored, own.unit_vector())))
     }
 
     fn is_taken(&self, track: &Track, stored: Stored<'_>, vector: &[f32]) -> Result<bool> {
-        let snapshot = self.view.snapshot;
         for (other, other_vector) in &self.taken {
             let alike = cosine(vector, other_vector) >= COPY_COSINE;
-            if let Some(other_stored) = snapshot.stored(other.entry).filter(|_| alike)
+            if let Some(other_stored) = self.snapshot.stored(other.entry).filter(|_| alike)
                 && ((other.hash, other.offset) == (track.hash, track.offset)
                     || kinship([stored, other_stored])?.is_some())
             {

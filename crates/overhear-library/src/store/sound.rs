@@ -45,13 +45,14 @@ pub fn write_index(out: &mut SectionWriter<'_>, records: &[RecordRef<'_>]) -> io
     out.close(kind::SOUND_CODES, version, codes.map_err(io::Error::other)?.as_bytes())
 }
 
-/// The slots of about the `count` allowed tracks that are nearest to a unit vector.
+/// The slots of about the `count` allowed tracks that are nearest to a unit vector, nearest first,
+/// with their distances.
 pub fn nearest(
     segment: &Segment,
     vector: &[f32],
     count: usize,
     allow: impl Fn(usize) -> bool,
-) -> Result<Vec<usize>> {
+) -> Result<Vec<(usize, f32)>> {
     let version = Column::Descriptor.version();
     let slots: &[u32] = segment.section(kind::SOUND_SLOTS, version);
     let slot = |row: u32| slots.get(row as usize).map(|slot| *slot as usize);
@@ -63,5 +64,5 @@ pub fn nearest(
         codes => CodeIndex::open(codes).and_then(|index| index.search(vector, count, None, allow)),
     };
     let neighbours = neighbours.map_err(|_| segment.damaged("has a damaged index of sound"))?;
-    Ok(neighbours.iter().filter_map(|neighbour| slot(neighbour.id)).collect())
+    Ok(neighbours.iter().filter_map(|near| Some((slot(near.id)?, near.distance))).collect())
 }

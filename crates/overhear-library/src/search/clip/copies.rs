@@ -14,8 +14,8 @@ use crate::store::Column;
 
 const SECOND: f64 = TICKS_PER_SECOND as f64;
 const PROBE_TICKS: u32 = 4 * TICKS_PER_SECOND;
-/// A copy is clean, so its rarest triplets are enough.
-const PROBE: Stage = Stage { budget: 10e3, places: 10, ..UNCHANGED };
+/// A copy is clean, so its rarest triplets are enough. The budget is for each segment.
+const PROBE: Stage = Stage { budget: 3000.0, places: 6, growth: 0.0, ..UNCHANGED };
 /// Codecs keep more of a track's peaks than this. Another tune over the same beat keeps fewer.
 const MIN_SHARE: f64 = 0.6;
 /// Of both tracks' sound for a duplicate, and of the shorter one's for an excerpt.
@@ -38,12 +38,13 @@ pub enum Kinship {
 /// The other tracks that share a few seconds with this one at two of `probes` places.
 pub fn suspects(view: &View<'_>, track: Stored<'_>, probes: usize) -> Vec<u64> {
     let (stored, least, mut entries) = (peaks_of(track), threshold(view), Vec::new());
+    let stage = Stage { budget: PROBE.budget * view.snapshot.segments.len() as f32, ..PROBE };
     for number in 1..=probes {
         // By count of peaks and not by time, so that no probe falls in a silence.
         let Some(middle) = stored.all().nth(stored.len() * number / (probes + 1)) else { break };
         let start = middle.tick.saturating_sub(PROBE_TICKS / 2);
         let peaks: Vec<Peak> = stored.during(start..start + PROBE_TICKS).collect();
-        let found = placings(view, &Window::new(&peaks, start..start + PROBE_TICKS), &PROBE);
+        let found = placings(view, &Window::new(&peaks, start..start + PROBE_TICKS), &stage);
         let found = found.iter().filter(|placing| placing.fit.evidence >= least);
         entries.extend(BTreeSet::from_iter(found.map(|placing| placing.track.entry())));
         if entries.is_empty() && number + 1 == probes {

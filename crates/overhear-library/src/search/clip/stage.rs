@@ -14,6 +14,8 @@ pub struct Stage {
     pub budget: f32,
     /// How many places it proposes in a small library.
     pub places: usize,
+    /// In a large one, more places outvote the right one by chance: they grow by this power of its size.
+    pub growth: f32,
 }
 
 pub const UNCHANGED: Stage = Stage {
@@ -23,6 +25,7 @@ pub const UNCHANGED: Stage = Stage {
     grid_ticks: 16,
     budget: 30e3,
     places: 12,
+    growth: 0.3,
 };
 pub const WARPED: Stage = Stage {
     density: Density { ranks: 6, successors: 5, pairs: 6, slack: 1.1 },
@@ -31,6 +34,7 @@ pub const WARPED: Stage = Stage {
     grid_ticks: 80,
     budget: 2e6,
     places: 30,
+    ..UNCHANGED
 };
 const NOISY: Stage = Stage {
     density: Density { ranks: 12, successors: 8, pairs: 28, slack: 1.0 },

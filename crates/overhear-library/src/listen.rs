@@ -49,7 +49,7 @@ impl Span {
 
     /// The same stretch, of a recording that may be only so long.
     pub fn limited_to(self, limit_seconds: f64) -> Self {
-        Self { limit_seconds, ..self }
+        Self { limit_seconds: limit_seconds.min(self.limit_seconds), ..self }
     }
 
     /// Which samples lie in the span, of a block that starts at `block_seconds`.

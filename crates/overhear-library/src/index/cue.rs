@@ -8,6 +8,9 @@ pub const FRAMES_PER_SECOND: u32 = 75;
 /// A CD has 99 at most, but the sheets of long mixes have more.
 const MAX_TRACKS: usize = 1000;
 
+/// The largest sheet that is read.
+pub const MAX_SHEET_BYTES: usize = 1 << 20;
+
 /// Why a sheet cannot be used. Each message continues a sentence that starts with its name.
 #[derive(Debug, PartialEq, thiserror::Error)]
 pub enum CueError {
@@ -23,8 +26,8 @@ pub enum CueError {
     /// It has no audio track.
     #[error("lists no tracks")]
     Empty,
-    /// It has too many.
-    #[error("has more than the limit of {MAX_TRACKS} tracks")]
+    /// It is larger than any real one.
+    #[error("is over the limit of 1 MiB and {MAX_TRACKS} tracks")]
     TooLong,
 }
 
@@ -66,7 +69,8 @@ impl CueSheet {
         let error = lines
             .try_for_each(|(number, line)| parser.line(number, line))
             .and_then(|()| parser.end());
-        Self { files: parser.files, error: error.err() }
+        let too_long = (bytes.len() > MAX_SHEET_BYTES).then_some(CueError::TooLong);
+        Self { files: parser.files, error: too_long.or(error.err()) }
     }
 }
 

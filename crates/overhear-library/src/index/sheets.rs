@@ -5,10 +5,8 @@ use std::fs::{self, File};
 use std::io::Read;
 use std::path::{Path, PathBuf};
 
-use super::cue::{CueSheet, CueTrack};
+use super::cue::{CueSheet, CueTrack, MAX_SHEET_BYTES};
 use crate::store;
-
-const MAX_SHEET_BYTES: u64 = 1 << 20;
 
 /// How a file divides into tracks.
 #[derive(Clone, Default, serde::Serialize)]
@@ -65,7 +63,7 @@ fn read_sheets(folder: &Path) -> Vec<(String, CueSheet)> {
             // What cannot be read lists no tracks, which is then the warning.
             let mut bytes = Vec::new();
             File::open(entry.path())
-                .and_then(|f| f.take(MAX_SHEET_BYTES).read_to_end(&mut bytes))
+                .and_then(|f| f.take(MAX_SHEET_BYTES as u64 + 1).read_to_end(&mut bytes))
                 .ok();
             sheets.push((name, CueSheet::parse(&bytes)));
         }

@@ -7,13 +7,10 @@ use overhear_analysis::{Analysis, Wanted};
 use serde::Serialize;
 
 use crate::json::rounded;
-use crate::search::clip::{Expect, Follower, Passage, seconds_of};
+use crate::search::clip::{Expect, Follower, MAX_HOURS, Passage, seconds_of};
 use crate::snapshot::{Snapshot, View};
 use crate::store::{Column, Record};
 use crate::{Error, Listening, Result, Span};
-
-/// Both files' peaks are held in memory.
-const MAX_HOURS: f64 = 24.0;
 
 /// A stretch that two files share. Times are in seconds.
 #[derive(Clone, Debug, Serialize)]

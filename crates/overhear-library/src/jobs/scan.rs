@@ -1,7 +1,7 @@
 //! Every known track that plays in a long recording.
 
 use std::io::Read;
-use std::ops::ControlFlow;
+use std::ops::{ControlFlow, Range};
 use std::path::PathBuf;
 use std::sync::mpsc::{Receiver, SyncSender, sync_channel};
 
@@ -19,6 +19,8 @@ const SECOND: f64 = TICKS_PER_SECOND as f64;
 const MAX_DAYS: f64 = 190.0;
 /// Peaks are handed on after this much audio.
 const BATCH_SECONDS: f64 = 4.0;
+/// What is unknown is told in parts of about this length.
+const UNKNOWN_TICKS: usize = 8 * TICKS_PER_SECOND as usize;
 /// After this long, a jump within a track begins a new play.
 const JUMP_TICKS: f64 = 8.0 * SECOND;
 
@@ -35,8 +37,7 @@ pub enum Recording {
 pub enum Heard {
     /// A play has ended. It has a `query_start` and a `query_end`.
     Play(Box<Match>),
-    /// No track of the library was heard here so far, but another library may know the clip. A
-    /// match's `start` for it is the place in the track at the start of the scanned span.
+    /// No track of the library was heard here so far, but another library may know the clip.
     Unknown {
         /// Where it starts.
         from_seconds: f64,
@@ -138,14 +139,20 @@ fn follow(
     first_second: f64,
 ) -> Result<Vec<Heard>> {
     let second = |tick: f64| first_second + tick / SECOND;
-    let mut news = Vec::new();
-    follower.hear(view, batch.peaks, batch.end_tick, &mut |ticks, clip| {
-        let (from_seconds, to_seconds) = (second(ticks.start.into()), second(ticks.end.into()));
-        news.push(Heard::Unknown { from_seconds, to_seconds, clip });
-    })?;
+    follower.hear(view, batch.peaks, batch.end_tick)?;
     if batch.is_last {
         follower.finish(view, batch.end_tick)?;
     }
+    let (now, mut unknown) = (follower.tick(), std::mem::take(&mut follower.unknown));
+    let may_grow =
+        |ticks: &mut Range<u32>| f64::from(ticks.end) == now && ticks.len() < UNKNOWN_TICKS;
+    follower.unknown.extend(unknown.pop_if(|ticks| !batch.is_last && may_grow(ticks)));
+    let tell = |ticks: Range<u32>| Heard::Unknown {
+        from_seconds: second(ticks.start.into()),
+        to_seconds: second(ticks.end.into()),
+        clip: follower.clip(ticks),
+    };
+    let mut news = Vec::from_iter(unknown.into_iter().map(tell));
     news.push(Heard::Progress { seconds: second(follower.tick()) });
     Ok(news)
 }
@@ -219,7 +226,7 @@ fn listen(
     span: Span,
     sender: &SyncSender<Result<Batch, QueryError>>,
 ) -> Result<Batch, QueryError> {
-    let span = span.limited_to(span.limit_seconds.min(MAX_DAYS * 24.0 * 3600.0));
+    let span = span.limited_to(MAX_DAYS * 24.0 * 3600.0);
     let (mut analyzer, mut seconds, mut sent_seconds) =
         (Analyzer::new(Wanted::QUERY_PEAKS), 0.0, 0.0);
     let sink: &mut Sink<'_> = &mut |block| {

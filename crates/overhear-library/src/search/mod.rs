@@ -3,13 +3,12 @@
 pub mod clip;
 pub mod hum;
 pub mod phrase;
-mod similar;
+pub(crate) mod similar;
 mod versions;
 
 use std::path::PathBuf;
 
 use clip::Clip;
-use overhear_analysis::Wanted;
 use overhear_analysis::descriptor::Descriptor;
 use phrase::{Phrase, PhraseOptions};
 use serde::{Deserialize, Serialize};
@@ -65,7 +64,7 @@ impl Query {
     /// Decodes and summarises audio.
     pub fn hear(question: &Question, audio: Listening<'_>) -> Result<Self, QueryError> {
         Ok(match question {
-            Question::Find => Self::Find(audio.analyse(Wanted::QUERY_PEAKS)?.peaks.into()),
+            Question::Find => Self::Find(clip::hear(audio)?),
             Question::Similar => Self::Similar(similar::hear(audio)?),
             Question::Hum => Self::Hum(hum::hear(audio)?),
             Question::Phrase(options) => Self::Phrase(phrase::hear(audio, *options)?),

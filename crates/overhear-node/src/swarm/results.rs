@@ -110,7 +110,7 @@ impl Deref for HeldMatch {
 }
 
 /// A peer's copy.
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, PartialEq, Serialize)]
 pub struct Holder {
     /// The peer's name.
     pub peer: String,

@@ -51,45 +51,35 @@ pub struct Follower {
     settled: Vec<Strand>,
     /// The passages that have ended. The caller takes them.
     pub passages: Vec<Passage>,
+    /// The stretches in which no track has been heard so far. The caller takes them.
+    pub unknown: Vec<Range<u32>>,
 }
 
 impl Follower {
     pub fn new(expect: Expect) -> Self {
-        let (peaks, active, settled, passages) = Default::default();
-        Self { expect, peaks, tick: 0, active, settled, passages }
+        let (peaks, active, settled, passages, unknown) = Default::default();
+        Self { expect, peaks, tick: 0, active, settled, passages, unknown }
     }
 
     /// The passages in all of a recording's peaks, in order of time.
     pub fn through(view: &View<'_>, expect: Expect, peaks: Vec<Peak>) -> Result<Vec<Passage>> {
         let end_tick = peaks.last().map_or(0, |last| last.tick + 1);
         let mut follower = Self::new(expect);
-        follower.hear(view, peaks, end_tick, &mut |_, _| {})?;
+        follower.hear(view, peaks, end_tick)?;
         follower.finish(view, end_tick)?;
         follower.passages.sort_by(|a, b| a.query_ticks.start.total_cmp(&b.query_ticks.start));
         Ok(follower.passages)
     }
 
-    /// Takes the next peaks, which are all that there are before `end_tick`. Each window in which
-    /// no track is heard goes to `on_unknown`.
-    pub fn hear(
-        &mut self,
-        view: &View<'_>,
-        peaks: Vec<Peak>,
-        end_tick: u32,
-        on_unknown: &mut dyn FnMut(Range<u32>, Clip),
-    ) -> Result<()> {
+    /// Takes the next peaks, which are all that there are before `end_tick`.
+    pub fn hear(&mut self, view: &View<'_>, peaks: Vec<Peak>, end_tick: u32) -> Result<()> {
         let oldest_tick = self.tick.saturating_sub(HISTORY_TICKS);
         if self.peaks.first().is_some_and(|first| first.tick + HISTORY_TICKS < oldest_tick) {
             self.peaks.retain(|peak| peak.tick >= oldest_tick);
         }
         self.peaks.extend(peaks);
         while self.tick + WINDOW_TICKS <= end_tick {
-            let ticks = self.tick..self.tick + WINDOW_TICKS;
-            self.step(view, ticks.clone())?;
-            if !self.is_known() {
-                let peaks = Window::new(&self.peaks, ticks.clone()).peaks.to_vec();
-                on_unknown(ticks, peaks.into());
-            }
+            self.step(view, self.tick..self.tick + WINDOW_TICKS)?;
         }
         Ok(())
     }
@@ -106,6 +96,13 @@ impl Follower {
             passage.track_ticks.end -= excess;
         }
         Ok(())
+    }
+
+    /// A recent stretch, with ticks that count from its start.
+    pub fn clip(&self, ticks: Range<u32>) -> Clip {
+        let place = |tick| self.peaks.partition_point(|peak| peak.tick < tick);
+        let peaks = self.peaks[place(ticks.start)..place(ticks.end)].iter();
+        Vec::from_iter(peaks.map(|peak| Peak { tick: peak.tick - ticks.start, ..*peak })).into()
     }
 
     /// How far the recording has been searched.
@@ -142,6 +139,12 @@ impl Follower {
                 break;
             }
             self.search(view, &peaks, &window, stage);
+        }
+        if !self.is_known() {
+            match self.unknown.last_mut().filter(|last| last.end == window.ticks.start) {
+                Some(last) => last.end = window.ticks.end,
+                None => self.unknown.push(window.ticks.clone()),
+            }
         }
         self.peaks = peaks;
 

@@ -18,6 +18,7 @@ use std::collections::BTreeMap;
 use std::ops::Range;
 
 pub(crate) use follower::{Expect, Follower};
+use overhear_analysis::Wanted;
 use overhear_analysis::peaks::{Peak, STORED_RANKS, TICKS_PER_SECOND};
 use serde::{Deserialize, Serialize};
 use stage::{STAGES, Stage, UNCHANGED, WARPED};
@@ -25,13 +26,15 @@ pub(crate) use strand::Passage;
 use window::{AGREEING_EVIDENCE, Fit, Window};
 
 use super::{Details, Hit};
-use crate::Result;
 use crate::json::rounded;
 use crate::snapshot::{Stored, View};
 use crate::store::Column;
 use crate::store::peaks::StoredPeaks;
 use crate::store::postings::Postings;
+use crate::{Listening, QueryError, Result};
 
+/// All of a query's peaks are held in memory.
+pub(crate) const MAX_HOURS: f64 = 24.0;
 const WINDOW_TICKS: u32 = 6 * TICKS_PER_SECOND;
 /// A long clip is looked up in this many of its windows.
 const MAX_SEARCHED_WINDOWS: usize = 8;
@@ -101,16 +104,16 @@ fn peaks_of(track: Stored<'_>) -> StoredPeaks<'_> {
     StoredPeaks::new(track.unchecked(Column::Peaks))
 }
 
-/// In units of about 16 hours of music.
+/// In units of about 16 hours of music, and at least 1: a smaller library has as many places weighed.
 fn library_size(view: &View<'_>) -> f32 {
     let postings: usize = view.snapshot.segments.iter().map(|s| Postings::of(s).all.len()).sum();
-    postings as f32 / 1.5e6
+    (postings as f32 / 1.5e6).max(1.0)
 }
 
 /// The evidence that a match needs. It rises with the number of places that could match by chance.
 fn threshold(view: &View<'_>) -> f32 {
     // Measured: the best chance placing passes each further 2.3 of evidence e times less often.
-    21.5 + 2.3 * library_size(view).max(0.1).ln()
+    21.5 + 2.3 * library_size(view).ln()
 }
 
 /// The placings that one stage finds for a window, best first.
@@ -122,6 +125,11 @@ fn placings<'a>(view: &View<'a>, window: &Window<'_>, stage: &Stage) -> Vec<Plac
     let mut placings: Vec<_> = vote::guesses(view, window, stage).into_iter().map(weigh).collect();
     placings.sort_by(|a, b| b.fit.evidence.total_cmp(&a.fit.evidence));
     placings
+}
+
+pub(super) fn hear(audio: Listening<'_>) -> Result<Clip, QueryError> {
+    let span = audio.span.limited_to(audio.span.from_seconds + MAX_HOURS * 3600.0);
+    Ok(Listening { span, ..audio }.analyse(Wanted::QUERY_PEAKS)?.peaks.into())
 }
 
 pub(super) fn search(view: &View<'_>, clip: &Clip) -> Result<Vec<Hit>> {

@@ -141,8 +141,7 @@ impl<'a, 'v> Count<'a, 'v> {
         let pitches =
             (2 * stage.pitch_change_cents as usize).div_ceil(PITCH_GRID_CENTS as usize) + 1;
         let tallies = vec![0; 2 * pitches * ((1 << PAGE_BITS) / stage.grid_ticks as usize + 2)];
-        // In a large library, more places outvote the right one by chance.
-        let places = (stage.places as f32 * library_size(view).max(1.0).powf(0.3)) as usize;
+        let places = (stage.places as f32 * library_size(view).powf(stage.growth)) as usize;
         Self {
             view,
             stage,

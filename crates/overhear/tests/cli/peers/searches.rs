@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 
 use super::*;
 use crate::common::served::{answer, assert_refused};
-use crate::common::{RATE_HZ, is_at, json_lines};
+use crate::common::{RATE_HZ, file_name, is_at, json_lines, near};
 
 #[test]
 fn five_commands_lead_from_nothing_to_a_first_shared_search() {
@@ -156,4 +156,23 @@ fn the_api_streams_the_local_matches_first_and_then_the_peers() {
     assert_eq!(answer(put), json!([share]));
     let unshare = format!("/api/shares?path={}", me.path("open").display());
     assert_eq!(answer(api.call("DELETE", &unshare, &[], &[])), json!([]));
+}
+
+#[test]
+fn a_scan_names_the_plays_of_peers_beside_its_own() {
+    let holder = Peer::holding("holder", &[1, 2]).started();
+    let asker = Peer::holding("asker", &[0]).started().joined(&holder);
+    let set = [0, 1, 1, 60, 2].map(|seed| music(seed, 12.0)).concat();
+    asker.write_audio("set.wav", &set);
+    let answer = asker.json("scan set.wav --peers");
+    let plays = answer["matches"].as_array().unwrap();
+    assert!(plays.len() == 4 && answer["peers"]["complete"] == true, "{answer}");
+    for (play, (seed, start)) in plays.iter().zip([(0, 0.0), (1, 12.0), (1, 24.0), (2, 48.0)]) {
+        assert_eq!(file_name(play), format!("{seed}.wav"));
+        assert_eq!(play["peer"].as_str(), (seed > 0).then_some("holder"));
+        assert!(
+            near(&play["query_start"], start, 4.1) && near(&play["query_end"], start + 12.0, 4.1),
+            "{play}"
+        );
+    }
 }

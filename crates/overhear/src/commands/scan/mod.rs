@@ -1,14 +1,20 @@
 //! `scan`.
 
+mod remote;
+
 use std::io;
 use std::ops::ControlFlow;
 use std::path::Path;
 
 use anyhow::{Result, bail};
+use indicatif::ProgressBar;
 use overhear_library::export::{Listed, TracklistFormat, tracklist};
 use overhear_library::jobs::{Heard, Recording};
-use overhear_library::{Error, Library, Match, SearchOptions};
+use overhear_library::{Error, Library, SearchOptions};
+use overhear_node::swarm::HeldMatch;
+use remote::RemotePlays;
 
+use super::peers::{Asker, note_reach};
 use super::search::{Answer, Search, print};
 use crate::Outcome;
 use crate::context::Context;
@@ -52,11 +58,9 @@ impl Scan {
     pub fn run(self, context: &Context) -> Result<Outcome> {
         let format = self.format(context)?;
         self.destination.check()?;
-        if self.search.peers.peers {
-            bail!("scan searches this library alone: leave out --peers");
-        }
         let library = context.library()?;
         let options = self.search.options(context, &library, usize::MAX)?;
+        let asker = self.search.peers.start(context)?;
         let mut outcome = Outcome::NoMatch;
         for name in &self.search.queries {
             // A sheet and a file are written whole.
@@ -67,7 +71,7 @@ impl Scan {
             if let Some(list) = format.of_tracklist().filter(|_| is_live) {
                 self.destination.write(&list.heading(name))?;
             }
-            let error = self.listen(&library, name, &options, &mut |play| {
+            let answer = self.listen(&library, asker.as_ref(), name, &options, &mut |play| {
                 count += 1;
                 match is_live {
                     true => self.write_live(play, format)?,
@@ -75,18 +79,19 @@ impl Scan {
                 }
                 Ok(count < options.limit || !is_live)
             })?;
-            plays.sort_by(Match::in_order_of_play);
+            plays.sort_by(|a, b| a.in_order_of_play(b));
             plays.truncate(options.limit);
-            outcome = match (outcome, &error, count) {
+            outcome = match (outcome, &answer.error, count) {
                 (Outcome::Failed, ..) | (_, Some(_), _) => Outcome::Failed,
                 (outcome, _, 0) => outcome,
                 _ => Outcome::Done,
             };
-            let has_more = error.is_some() || (count == 0 && format.of_tracklist().is_none());
+            let has_more =
+                answer.error.is_some() || (count == 0 && format.of_tracklist().is_none());
             if !is_live || has_more {
-                let query = name.to_string_lossy().into();
-                let matches = plays.into_iter().map(Into::into).collect();
-                self.write(&Answer { query, matches, error, ..Answer::default() }, format)?;
+                self.write(&Answer { matches: plays, ..answer }, format)?;
+            } else {
+                answer.peers.iter().for_each(note_reach);
             }
         }
         Ok(outcome)
@@ -119,51 +124,69 @@ impl Scan {
         Ok(format)
     }
 
-    /// Goes on while `on_play` says so. A fault of the recording is returned as text.
+    /// Goes on while `on_play` says so. The answer has all but the plays.
     fn listen(
         &self,
         library: &Library,
+        asker: Option<&Asker>,
         name: &Path,
         options: &SearchOptions,
-        on_play: &mut dyn FnMut(Match) -> Result<bool>,
-    ) -> Result<Option<String>> {
-        let (recording, subject, progress) = match name == Path::new("-") {
-            true => (Recording::Stream(Box::new(io::stdin())), "standard input".into(), None),
-            false => (
-                Recording::File(name.into()),
-                name.display().to_string(),
-                Some(indicatif::ProgressBar::new_spinner()),
-            ),
+        on_play: &mut dyn FnMut(HeldMatch) -> Result<bool>,
+    ) -> Result<Answer> {
+        let query = name.to_string_lossy().into_owned();
+        let (recording, subject, progress) = match query.as_str() {
+            "-" => {
+                (Recording::Stream(Box::new(io::stdin())), "standard input", ProgressBar::hidden())
+            }
+            text => (Recording::File(name.into()), text, ProgressBar::new_spinner()),
+        };
+        let mut remote = asker.map(RemotePlays::new);
+        let mut take = |heard| -> Result<bool> {
+            let plays = match (heard, &mut remote) {
+                (Heard::Play(play), _) => vec![HeldMatch::from(*play)],
+                (Heard::Unknown { from_seconds, to_seconds, clip }, Some(remote)) => {
+                    remote.ask(library, options, (from_seconds, to_seconds), clip)?;
+                    Vec::new()
+                }
+                (Heard::Unknown { .. }, None) => Vec::new(),
+                (Heard::Progress { seconds }, remote) => {
+                    progress.set_message(format!("{} scanned", clock(seconds)));
+                    remote.iter_mut().flat_map(|remote| remote.ended(seconds)).collect()
+                }
+            };
+            plays.into_iter().try_fold(true, |goes_on, play| Ok(goes_on && on_play(play)?))
         };
         let mut goes_on = Ok(true);
         let scanned = library.scan(recording, self.search.span(), options, &mut |heard| {
-            match (heard, &progress) {
-                (Heard::Play(play), _) => goes_on = on_play(*play),
-                (Heard::Progress { seconds }, Some(progress)) => {
-                    progress.set_message(format!("{} scanned", clock(seconds)))
-                }
-                _ => {}
-            }
+            goes_on = take(heard);
             if matches!(goes_on, Ok(true)) {
                 ControlFlow::Continue(())
             } else {
                 ControlFlow::Break(())
             }
         });
-        progress.inspect(|progress| progress.finish_and_clear());
-        goes_on?;
-        match scanned {
-            Err(Error::Query(error)) => Ok(Some(format!("{subject} {error}"))),
-            other => Ok(other.map(|()| None)?),
+        if goes_on? {
+            take(Heard::Progress { seconds: f64::INFINITY })?;
         }
+        progress.finish_and_clear();
+        let error = match scanned {
+            Err(Error::Query(error)) => Some(format!("{subject} {error}")),
+            other => other.map(|()| None)?,
+        };
+        Ok(Answer {
+            query,
+            error,
+            peers: remote.and_then(|remote| remote.reach),
+            ..Answer::default()
+        })
     }
 
-    fn write_live(&self, play: Match, format: Format) -> Result<()> {
+    fn write_live(&self, play: HeldMatch, format: Format) -> Result<()> {
         match format.of_tracklist() {
-            Some(list) => self.destination.write(&list.entries([Listed::from(&play)])),
-            None if format == Format::Table => Ok(print::alone(&play.into())?),
+            Some(list) => self.destination.write(&list.entries([Listed::from(&play.matched)])),
+            None if format == Format::Table => Ok(print::alone(&play)?),
             None => self.write(
-                &Answer { query: "-".into(), matches: vec![play.into()], ..Answer::default() },
+                &Answer { query: "-".into(), matches: vec![play], ..Answer::default() },
                 format,
             ),
         }
@@ -181,7 +204,10 @@ impl Scan {
             None => to_file.then(|| format!("{}\n", overhear_library::to_json(answer))),
         };
         match text {
-            Some(text) => self.destination.write(&text)?,
+            Some(text) => {
+                answer.peers.iter().for_each(note_reach);
+                self.destination.write(&text)?;
+            }
             None => print::answer(answer, format == Format::Json, self.search.queries.len() > 1)?,
         }
         if to_file && answer.error.is_none() {

@@ -12,6 +12,11 @@ test("without the token, the page asks for the link", async (t) => {
   assert.ok(!page.url().includes(server.token));
 });
 
+test("the file that `serve --open` opens lets the browser in", async (t) => {
+  const page = await open(t, browser, `file://${server.db}/serve.html`);
+  await page.getByRole("heading", { name: "Search by sound" }).waitFor();
+});
+
 test("a lost connection is shown until the server is back", async (t) => {
   const page = await open(t, browser, server.link, { expected: /net::ERR_/ });
   await page.getByRole("heading", { name: "Search by sound" }).waitFor();

@@ -30,7 +30,7 @@ export async function serve(paths = [], options = []) {
   const db = folder("db");
   const print = (...words) => execFileSync(PROGRAM, ["--db", db, ...words], { stdio: "pipe" }).toString();
   if (paths.length) print("index", ...paths);
-  const server = { print };
+  const server = { db, print };
   server.start = async (address = "127.0.0.1:0") => {
     const env = { ...process.env, ...(server.token && { OVERHEAR_TOKEN: server.token }) };
     const words = ["--db", db, "--json", "serve", "--listen", address, ...options];

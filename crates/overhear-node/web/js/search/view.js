@@ -26,6 +26,7 @@ export function searchView() {
   let [isShown, withPeers] = [false, false];
   const fresh = latest();
   const results = h("section", { ariaLabel: "Results" });
+  const firstStep = h("div", "card first-step", emptyLibrary());
   const input = stage((audio) => {
     ownAudio = audio;
     location.hash = link("search", { kind });
@@ -63,7 +64,8 @@ export function searchView() {
     kinds.set(kind);
     input.show(kind, query);
     const signal = fresh();
-    if (!newQuery) return showEmptiness();
+    showEmptiness();
+    if (!newQuery) return fill(results);
     const asksPeers = withPeers && !scope.element.hidden;
     showOutcome(results, signal, "Searching…", (soFar) =>
       answer(newKind, newQuery, asksPeers, signal, soFar),
@@ -71,13 +73,13 @@ export function searchView() {
   }
 
   function showEmptiness() {
-    if (!query) fill(results, state.status?.tracks === 0 && !withPeers && emptyLibrary());
+    firstStep.hidden = Boolean(query || withPeers || state.status?.tracks);
   }
   onLibraryChange(showEmptiness);
 
   const header = viewHeader("Search by sound", "Record it, hum it, or drop a file.", scope.element);
   return {
-    element: h("div", "view narrow stack", header, kinds.element, input.element, results),
+    element: h("div", "view narrow stack", header, firstStep, kinds.element, input.element, results),
     drop: input.takeFile,
     leave: () => input.show(kind, query),
     enter(parameters) {

@@ -61,11 +61,17 @@ pub fn walk(
         }
         let entries = WalkDir::new(root).follow_links(true).sort_by_file_name().into_iter();
         let wanted = entries.filter_entry(|entry| {
-            entry.depth() == 0
-                || (!is_clutter(entry)
-                    && !(exclusions.covers(entry.path()) && excluded.insert(entry.path().into()))
-                    && !(entry.file_type().is_dir() && entry.path() == database)
-                    && (!entry.path_is_symlink() || is_new_place(entry.path())))
+            if entry.depth() == 0 {
+                return true;
+            }
+            if exclusions.covers(entry.path()) {
+                excluded.insert(entry.path().into());
+                return false;
+            }
+            let is_database = entry.file_type().is_dir() && entry.path() == database;
+            !is_clutter(entry)
+                && !is_database
+                && (!entry.path_is_symlink() || is_new_place(entry.path()))
         });
         for entry in wanted {
             match entry.and_then(|entry| Ok((entry.metadata()?, entry))) {

@@ -39,7 +39,7 @@ impl Posting {
             | fine(triplet.intervals[0]) << 18
             | fine(triplet.intervals[1]) << 14
             | (triplet.gaps[0] as u64 / 2) << 7
-            | triplet.gaps[1] as u64 / 2;
+            | (triplet.gaps[1] as u64 / 2);
         Self(shape << 32 | u64::from(first_tick.wrapping_add(triplet.tick)))
     }
 

@@ -1,16 +1,19 @@
-//! Chooses what to read of the index for a window, within a stage's budget.
+//! Chooses what to read of the index for a window, within a stage's budget, and reads it.
 
+use fearless_simd::dispatch;
 use overhear_analysis::peaks::Peak;
 
 use super::stage::Stage;
 use super::triplets::{Triplet, for_each_triplet};
 use super::window::tolerance_cents;
-use crate::store::postings::{Cell, Postings, Shape};
+use crate::store::postings::{self, Cell, Posting, Postings, Shape};
 
 /// How far damage moves a gap between two peaks.
 const GAP_TICKS: i32 = 6;
 /// Finding a run of postings in one segment costs as much as reading this many.
 const SEEK_POSTINGS: f32 = 100.0;
+/// Postings are tested this many at a time, in vector lanes.
+const CHUNK_POSTINGS: usize = 256;
 /// For each step of a triplet's weakness.
 const PROMISE_LOST: f32 = 0.1;
 /// Damage seldom moves a triplet out of its own cell.
@@ -21,7 +24,7 @@ const CROWDED_CENTS: f32 = 3600.0;
 /// A query's triplet, and how far a stored one may differ from it.
 pub struct Probe {
     pub triplet: Triplet,
-    pub pitch_slack: i32,
+    pitch_slack: i32,
     interval_slack: [i32; 2],
     length_ticks: (i32, i32),
     /// Roughly how likely it is to be stored, beside the strongest triplets.
@@ -56,7 +59,7 @@ impl Probe {
     }
 
     #[inline(always)]
-    pub fn fits(&self, stored: &Triplet) -> bool {
+    fn fits(&self, stored: &Triplet) -> bool {
         let own = &self.triplet;
         ((stored.intervals[0] - own.intervals[0]).abs() <= self.interval_slack[0])
             & ((stored.intervals[1] - own.intervals[1]).abs() <= self.interval_slack[1])
@@ -120,4 +123,48 @@ pub fn choose<'a>(probes: &'a [Probe], indexes: &[Postings<'_>], stage: &Stage) 
         });
     }
     lookups
+}
+
+/// The postings of one segment that fit each look-up.
+pub struct Found {
+    postings: Vec<Posting>,
+    /// Where each look-up's start, and where the last one's end.
+    starts: Vec<usize>,
+}
+
+impl Found {
+    pub fn new(index: Postings<'_>, lookups: &[Lookup<'_>]) -> Self {
+        let mut found = Self { postings: Vec::new(), starts: vec![0] };
+        for batch in lookups.chunks(postings::SEEKS_AT_ONCE) {
+            let wanted = batch.iter().map(|Lookup { probe, cell, .. }| {
+                let cents = probe.triplet.cents;
+                (index.in_cell(*cell), cents - probe.pitch_slack..=cents + probe.pitch_slack)
+            });
+            for (lookup, run) in batch.iter().zip(postings::with_pitches(wanted)) {
+                run.chunks(CHUNK_POSTINGS).for_each(|chunk| found.keep_fitting(lookup, chunk));
+                found.starts.push(found.postings.len());
+            }
+        }
+        found
+    }
+
+    pub fn of(&self, lookup: usize) -> &[Posting] {
+        &self.postings[self.starts[lookup]..self.starts[lookup + 1]]
+    }
+
+    /// Without a branch for each posting, since which of them fit is a toss-up.
+    fn keep_fitting(&mut self, lookup: &Lookup<'_>, chunk: &[Posting]) {
+        let (mut fits, mut kept) = ([false; CHUNK_POSTINGS], self.postings.len());
+        dispatch!(overhear_simd::level(), _simd => {
+            for at in 0..chunk.len().min(CHUNK_POSTINGS) {
+                fits[at] = lookup.probe.fits(&chunk[at].triplet(lookup.cell));
+            }
+        });
+        self.postings.extend_from_slice(chunk);
+        for (posting, fits) in chunk.iter().zip(fits) {
+            self.postings[kept] = *posting;
+            kept += usize::from(fits);
+        }
+        self.postings.truncate(kept);
+    }
 }

@@ -2,15 +2,13 @@
 
 use std::cmp::Reverse;
 
-use fearless_simd::{Level, dispatch};
-
 use super::library_size;
-use super::lookup::{self, Lookup};
+use super::lookup::{self, Found, Lookup};
 use super::stage::Stage;
 use super::window::{Alignment, Window};
 use crate::snapshot::{Stored, View};
 use crate::store::Segment;
-use crate::store::postings::{self, Posting, Postings};
+use crate::store::postings::{Posting, Postings};
 
 const PITCH_GRID_CENTS: i32 = 48;
 /// Votes are counted a page of the timeline at a time, so that the tallies stay in the cache.
@@ -39,24 +37,26 @@ pub fn guesses<'a>(view: &View<'a>, window: &Window<'_>, stage: &Stage) -> Vec<G
     let indexes: Vec<Postings<'_>> = view.snapshot.segments.iter().map(Postings::of).collect();
     let probes = lookup::probes(window.peaks, stage);
     let lookups = lookup::choose(&probes, &indexes, stage);
+    let found = Vec::from_iter(indexes.iter().map(|index| Found::new(*index, &lookups)));
+
+    // The rarer and the stronger a triplet, the more it says.
+    let postings: usize = indexes.iter().map(|index| index.all.len()).sum();
+    let weight = |(number, lookup): (usize, &Lookup<'_>)| {
+        let count: usize = found.iter().map(|found| found.of(number).len()).sum();
+        let rarity = (postings as f32).max(1e6) / (count as f32 + 2.0);
+        (2.0 * (rarity * lookup.probe.promise.powf(0.7)).log2() - 17.0).max(2.0) as u16
+    };
+    let weights = Vec::from_iter(lookups.iter().enumerate().map(weight));
+
     let middle_tick = window.middle_tick() as u32;
     let mut count = Count::new(view, stage, middle_tick);
-    let (mut votes, mut sorted, mut fitting) = (Vec::new(), Vec::new(), Vec::new());
-    for (segment, index) in view.snapshot.segments.iter().zip(indexes) {
+    let (mut votes, mut sorted) = (Vec::new(), Vec::new());
+    for (segment, found) in view.snapshot.segments.iter().zip(found) {
         votes.clear();
-        for batch in lookups.chunks(postings::SEEKS_AT_ONCE) {
-            let wanted = batch.iter().map(|Lookup { probe, cell, .. }| {
-                let cents = probe.triplet.cents;
-                (index.in_cell(*cell), cents - probe.pitch_slack..=cents + probe.pitch_slack)
-            });
-            for (lookup, run) in batch.iter().zip(postings::with_pitches(wanted)) {
-                keep_fitting(overhear_simd::level(), lookup, run, &mut fitting);
-                // The rarer and the stronger a triplet, the more it says.
-                let rarity = (index.all.len() as f32).max(1e6) / (fitting.len() as f32 + 2.0);
-                let weight =
-                    (2.0 * (rarity * lookup.probe.promise.powf(0.7)).log2() - 17.0).max(2.0) as u16;
-                votes.extend(fitting.iter().map(|p| vote(lookup, *p, stage, middle_tick, weight)));
-            }
+        for (number, lookup) in lookups.iter().enumerate() {
+            let vote =
+                |posting: &Posting| vote(lookup, *posting, stage, middle_tick, weights[number]);
+            votes.extend(found.of(number).iter().map(vote));
         }
         sort_into_pages(&votes, &mut sorted);
         for page in sorted.chunk_by(|a, b| a.place >> PAGE_BITS == b.place >> PAGE_BITS) {
@@ -65,25 +65,6 @@ pub fn guesses<'a>(view: &View<'a>, window: &Window<'_>, stage: &Stage) -> Vec<G
     }
     count.keep_best();
     count.guesses
-}
-
-fn keep_fitting(level: Level, lookup: &Lookup<'_>, run: &[Posting], fitting: &mut Vec<Posting>) {
-    fitting.clear();
-    fitting.extend_from_slice(run);
-    let mut kept = 0;
-    for chunk in run.chunks(256) {
-        let mut fits = [false; 256];
-        dispatch!(level, _simd => {
-            for at in 0..chunk.len().min(256) {
-                fits[at] = lookup.probe.fits(&chunk[at].triplet(lookup.cell));
-            }
-        });
-        for (posting, fits) in chunk.iter().zip(fits) {
-            fitting[kept] = *posting;
-            kept += usize::from(fits);
-        }
-    }
-    fitting.truncate(kept);
 }
 
 #[inline(always)]

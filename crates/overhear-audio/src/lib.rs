@@ -12,7 +12,7 @@
 //!     loudest = block.samples.iter().fold(loudest, |a, b| a.max(*b));
 //!     ControlFlow::Continue(())
 //! })?;
-//! assert_eq!((decoded.seconds, loudest), (0.5, 0.25));
+//! assert_eq!((decoded.seconds as f32, loudest), (0.5, 0.25));
 //! # Ok::<(), overhear_audio::AudioError>(())
 //! ```
 

@@ -79,7 +79,8 @@ impl Query {
                     first.unzip_low(last).store_slice(&mut even[number][at / 2..][..8]);
                     first.unzip_high(last).store_slice(&mut odd[number][at / 2..][..8]);
                 }
-                biases[number] = -(sums.reduce_sum() as i32) * i32::from(ZERO);
+                // Only a damaged index makes this wrap.
+                biases[number] = (sums.reduce_sum() as i32).wrapping_mul(-i32::from(ZERO));
             }
             step
         });

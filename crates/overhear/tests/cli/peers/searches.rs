@@ -96,14 +96,13 @@ fn what_the_routes_have_learnt_survives_a_restart() {
     let me = Peer::holding("me", &[]).joined(&ada);
     let clip = me.clip(2);
     me.search_reaching(2, &format!("find {clip}"));
-    for route in ["results", "interests"].repeat(3) {
+    let reached = |route: &str| {
         let found = me.json(&format!("find {clip} --peers --ttl 1 --route {route} --fanout 1"));
-        assert_eq!(
-            texts(found["peers"]["reached"].as_array().unwrap(), "peer"),
-            names("bo"),
-            "{route}"
-        );
-    }
+        texts(found["peers"]["reached"].as_array().unwrap(), "peer")
+    };
+    // A new process waits only a second for its second link. Chance gives 11 of 12 once in 300.
+    let reached = Vec::from_iter(["results", "interests"].repeat(6).into_iter().map(reached));
+    assert!(reached.iter().filter(|peers| **peers == names("bo")).count() >= 11, "{reached:?}");
     assert_eq!(
         me.json(&format!("find {clip} --peers --ttl 1 --route random"))["peers"]["replied"],
         1

@@ -12,9 +12,9 @@ PEER_CLIPS = 60
 SCANNED_TRACKS = 12
 
 
-def quietly(*command: object) -> None:
+def quietly(*command: object) -> subprocess.CompletedProcess[bytes]:
     words = [str(word) for word in command]
-    subprocess.run(words, check=True, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+    return subprocess.run(words, check=True, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
 
 
 def indexing(inputs: Inputs) -> Iterator[Row]:

@@ -53,10 +53,10 @@ def finding(inputs: Inputs, db: Path) -> Row:
     # It takes minutes to build, so it is kept.
     table = RELEASE.parent / f"bench-audfprint-{len(files(inputs.music))}.pklz"
     if not table.exists():
-        quietly(AUDFPRINT, "new", "--dbase", table, "--continue-on-error", *files(inputs.music))
+        quietly(AUDFPRINT, "--dbase", table, "--continue-on-error", "new", *files(inputs.music))
     few = clips[:: len(clips) // PEER_CLIPS]
-    loading = cpu_seconds(lambda: quietly(AUDFPRINT, "match", "--dbase", table, few[0]))
-    theirs = (cpu_seconds(lambda: quietly(AUDFPRINT, "match", "--dbase", table, *few)) - loading) / (
+    loading = cpu_seconds(lambda: quietly(AUDFPRINT, "--dbase", table, "match", few[0]))
+    theirs = (cpu_seconds(lambda: quietly(AUDFPRINT, "--dbase", table, "match", *few)) - loading) / (
         len(few) - 1
     )
     return Row("`find`, a damaged 5 s clip", "ms", 1e3 * ours, "audfprint, after loading", 1e3 * theirs, 6)

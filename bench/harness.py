@@ -40,7 +40,7 @@ class Row:
 
     def markdown(self) -> str:
         ratio = self.theirs / self.ours
-        aim = "" if self.target is None else f"{self.target:.2g}×"
+        aim = "" if self.target is None else f"{float(f'{self.target:.2g}'):g}×"
         if self.target is not None and ratio < self.target:
             aim += " (missed)"
         ours, theirs = (f"{float(f'{cost:.3g}'):g} {self.unit}" for cost in (self.ours, self.theirs))

@@ -3,6 +3,7 @@
 
 mod samples;
 
+use std::ops::ControlFlow;
 use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
 
@@ -48,6 +49,6 @@ libfuzzer_sys::fuzz_target!(|changes: &[u8]| {
     for query in &SOUND.queries {
         library.search(query, &SearchOptions::default()).ok();
     }
-    library.dupes(&Scope::Everything, true, &|_, _| {}).ok();
+    library.dupes(&Scope::Everything, true, &|_, _| ControlFlow::Continue(())).ok();
     library.check().unwrap();
 });

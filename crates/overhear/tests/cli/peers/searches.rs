@@ -92,17 +92,18 @@ fn a_query_and_its_reply_take_under_two_kilobytes_however_long_the_clip() {
 fn what_the_routes_have_learnt_survives_a_restart() {
     let ada = Peer::holding("ada", &[1]).started();
     let _bo = Peer::holding("bo", &[2]).started().joined(&ada);
-    // With no `serve`, each of its searches is a new process.
-    let me = Peer::holding("me", &[]).joined(&ada);
+    let mut me = Peer::holding("me", &[]).joined(&ada);
     let clip = me.clip(2);
-    me.search_reaching(2, &format!("find {clip}"));
-    let reached = |route: &str| {
+    // One hop, or bo's answer could come through ada, who would then have the credit.
+    me.search_reaching(2, &format!("find {clip} --ttl 1"));
+
+    // That process is over. The new one waits for both links with a query that teaches nothing.
+    me.start();
+    me.search_reaching(2, &format!("find {} --ttl 1", me.clip(3)));
+    for route in ["results", "interests"].repeat(6) {
         let found = me.json(&format!("find {clip} --peers --ttl 1 --route {route} --fanout 1"));
-        texts(found["peers"]["reached"].as_array().unwrap(), "peer")
-    };
-    // A new process waits only a second for its second link. Chance gives 11 of 12 once in 300.
-    let reached = Vec::from_iter(["results", "interests"].repeat(6).into_iter().map(reached));
-    assert!(reached.iter().filter(|peers| **peers == names("bo")).count() >= 11, "{reached:?}");
+        assert_eq!(texts(found["peers"]["reached"].as_array().unwrap(), "peer"), names("bo"));
+    }
     assert_eq!(
         me.json(&format!("find {clip} --peers --ttl 1 --route random"))["peers"]["replied"],
         1

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use overhear_library::{Encoding, Library, Share, Tags, Track};
+use overhear_library::{Encoding, Library, Share, Tags, Track, one_line};
 use overhear_overlay::Malformed;
 use serde::{Deserialize, Serialize};
 
@@ -29,11 +29,9 @@ pub struct Label {
     pub download: Option<[u8; 32]>,
 }
 
-/// A peer's text, cut short and without the characters that command a terminal or reverse a line.
+/// A peer's text, on one line and cut short.
 pub fn plain_text(text: &str, max_chars: usize) -> String {
-    let is_unsafe =
-        |c: char| c.is_control() || matches!(c, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
-    text.chars().take(max_chars).map(|c| if is_unsafe(c) { ' ' } else { c }).collect()
+    one_line(&String::from_iter(text.chars().take(max_chars)))
 }
 
 pub(crate) fn sound_of(library: &Library, track: &Track) -> overhear_library::Result<[u8; 8]> {

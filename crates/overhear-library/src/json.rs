@@ -60,6 +60,6 @@ pub(crate) fn optional_milliseconds<S: Serializer>(
 }
 
 /// Rounds away digits that are only noise. Adding 0 turns -0 into 0.
-pub(crate) fn rounded(value: f64, decimals: i32) -> f64 {
+pub fn rounded(value: f64, decimals: i32) -> f64 {
     (value * 10_f64.powi(decimals)).round() / 10_f64.powi(decimals) + 0.0
 }

@@ -31,11 +31,12 @@ pub mod search;
 mod shares;
 mod snapshot;
 mod store;
+mod text;
 mod track;
 mod writer;
 
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::Arc;
 
 use catalogue::Catalogue;
 pub use catalogue::{FORMAT_VERSION, Refusal, Status, TrackFilter};
@@ -45,14 +46,16 @@ pub use index::{
     Summary, cue,
 };
 pub use integrity::{CheckReport, Problem};
-pub use json::{PathText, to_json};
+pub use json::{PathText, rounded, to_json};
 pub use listen::{Listening, Span, is_music};
 pub use overhear_analysis::melody::Phrase;
 pub use overhear_audio::{Encoding, Tags, midi, wav_bytes};
+use parking_lot::{Mutex, MutexGuard};
 pub use playback::Wav;
 pub use search::{Details, Findings, Match, Query, Question, Scope, SearchOptions, Unverified};
 pub use shares::Share;
 use snapshot::Snapshot;
+pub use text::one_line;
 pub use track::Track;
 
 /// One database. It may be shared between threads, and searches work while another thread or
@@ -111,12 +114,12 @@ impl Library {
     }
 
     fn catalogue(&self) -> MutexGuard<'_, Catalogue> {
-        self.catalogue.lock().unwrap_or_else(PoisonError::into_inner)
+        self.catalogue.lock()
     }
 
     /// The segments as they are now. They are mapped again only after a change.
     fn snapshot(&self) -> Result<Arc<Snapshot>> {
-        let mut cached = self.snapshot.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut cached = self.snapshot.lock();
         let generation = self.catalogue().generation()?;
         if let Some(snapshot) = cached.as_ref().filter(|old| old.generation == generation) {
             return Ok(snapshot.clone());

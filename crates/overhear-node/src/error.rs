@@ -2,7 +2,6 @@
 
 use std::io;
 use std::net::SocketAddr;
-use std::path::{Path, PathBuf};
 
 /// The result of starting a node.
 pub type Result<T, E = Error> = std::result::Result<T, E>;
@@ -25,17 +24,6 @@ pub enum Error {
     #[error("a token needs at least 16 characters, all of them letters, digits, - or _")]
     BadToken,
     /// A file in the database's folder cannot be written.
-    #[error("cannot use {}: {cause}", path.display())]
-    Io {
-        /// The file.
-        path: PathBuf,
-        /// What the operating system said.
-        cause: io::Error,
-    },
-}
-
-impl Error {
-    pub(crate) fn at(path: &Path) -> impl FnOnce(io::Error) -> Self {
-        move |cause| Self::Io { path: path.into(), cause }
-    }
+    #[error(transparent)]
+    File(#[from] crate::FileError),
 }

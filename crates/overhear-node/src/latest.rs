@@ -1,6 +1,8 @@
 //! A cache of one value.
 
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::Arc;
+
+use parking_lot::Mutex;
 
 pub(crate) struct Latest<Key, Value>(Mutex<Option<(Key, Arc<Value>)>>);
 
@@ -17,7 +19,7 @@ impl<Key: PartialEq, Value> Latest<Key, Value> {
         key: Key,
         make: impl FnOnce() -> Result<Value, E>,
     ) -> Result<Arc<Value>, E> {
-        let mut latest = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut latest = self.0.lock();
         if let Some((_, value)) = latest.as_ref().filter(|(old, _)| *old == key) {
             return Ok(value.clone());
         }

@@ -18,6 +18,7 @@
 
 pub mod client;
 mod error;
+mod files;
 pub mod http;
 mod indexer;
 mod latest;
@@ -27,6 +28,7 @@ mod running;
 pub mod swarm;
 
 pub use error::{Error, Result};
+pub use files::FileError;
 pub use node::Node;
 pub use running::Running;
 

@@ -5,13 +5,12 @@
 //! whoever has the port now.
 
 use std::fs::{self, File, TryLockError};
-use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
-use tempfile::NamedTempFile;
 
+use crate::files::{try_lock, write_private};
 use crate::{Error, Result};
 
 const LOCK: &str = "serve.lock";
@@ -52,35 +51,24 @@ pub(crate) struct Claim {
 
 impl Claim {
     pub fn new(folder: &Path) -> Result<Self> {
-        let path = folder.join(LOCK);
-        let lock = File::create(&path).map_err(Error::at(&path))?;
         // `Running::find` holds the lock for a moment.
         for _ in 0..10 {
-            match lock.try_lock() {
-                Ok(()) => {
-                    let claim = Self { folder: folder.into(), _lock: lock };
-                    claim.withdraw();
-                    return Ok(claim);
-                }
-                Err(TryLockError::WouldBlock) => std::thread::sleep(Duration::from_millis(20)),
-                Err(TryLockError::Error(cause)) => return Err(Error::Io { path, cause }),
+            if let Some(lock) = try_lock(folder, LOCK)? {
+                let claim = Self { folder: folder.into(), _lock: lock };
+                claim.withdraw();
+                return Ok(claim);
             }
+            std::thread::sleep(Duration::from_millis(20));
         }
         Err(Error::AlreadyRunning)
     }
 
     pub fn announce(&self, running: &Running) -> Result<()> {
         let onward = format!(r#"<meta http-equiv="refresh" content="0;url={}">"#, running.link);
-        self.write(LAUNCHER, &format!("<!doctype html>{onward}<title>overhear</title>"))?;
-        self.write(NOTICE, &overhear_library::to_json(running).to_string())
-    }
-
-    /// A temporary file is readable by its owner alone, and appears whole.
-    fn write(&self, name: &str, text: &str) -> Result<()> {
-        let path = self.folder.join(name);
-        let mut file = NamedTempFile::new_in(&self.folder).map_err(Error::at(&path))?;
-        file.write_all(text.as_bytes()).map_err(Error::at(&path))?;
-        file.persist(&path).map(drop).map_err(|failure| Error::Io { path, cause: failure.error })
+        let page = format!("<!doctype html>{onward}<title>overhear</title>");
+        let notice = overhear_library::to_json(running).to_string();
+        write_private(&self.folder, LAUNCHER, page.as_bytes())?;
+        Ok(write_private(&self.folder, NOTICE, notice.as_bytes())?)
     }
 
     fn withdraw(&self) {

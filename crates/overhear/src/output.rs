@@ -1,27 +1,21 @@
-//! Prints results for people and for programs.
+//! Prints results for people and for programs. No escape sequence in a tag or a name reaches a terminal.
 
 use std::fmt::Display;
 use std::io::{self, Write};
 
 use comfy_table::{CellAlignment, ContentArrangement, Table, presets};
 use indicatif::{ProgressBar, ProgressStyle};
+use overhear_library::{one_line, rounded};
 use serde::Serialize;
-
-/// Tags and file names may hold escape sequences, which must not reach a terminal.
-pub fn printable(text: impl Display) -> String {
-    let is_unsafe =
-        |c: char| c.is_control() || matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
-    text.to_string().replace(is_unsafe, " ")
-}
 
 /// One line on standard output.
 pub fn line(text: impl Display) -> io::Result<()> {
-    writeln!(io::stdout(), "{}", printable(text))
+    writeln!(io::stdout(), "{}", one_line(&text.to_string()))
 }
 
 /// One line on standard error, which may be closed without harm.
 pub fn note(text: impl Display) {
-    writeln!(io::stderr(), "{}", printable(text)).ok();
+    writeln!(io::stderr(), "{}", one_line(&text.to_string())).ok();
 }
 
 pub fn json(value: &impl Serialize) -> io::Result<()> {
@@ -41,9 +35,11 @@ pub fn table(headings: &[&str], rows: impl IntoIterator<Item = Vec<String>>) -> 
     let mut table = Table::new();
     table.load_style(presets::NOTHING).set_content_arrangement(ContentArrangement::Disabled);
     if !headings.is_empty() {
-        table.set_header(headings.iter().map(|heading| heading.trim_start_matches('>')));
+        table.set_header(headings.iter().map(|heading| one_line(heading.trim_start_matches('>'))));
     }
-    table.add_rows(rows.into_iter().map(|row| row.into_iter().map(printable).collect::<Vec<_>>()));
+    table.add_rows(
+        rows.into_iter().map(|row| Vec::from_iter(row.iter().map(|cell| one_line(cell)))),
+    );
     for (number, column) in table.column_iter_mut().enumerate() {
         column.set_padding((0, 2));
         if headings.get(number).is_some_and(|heading| heading.starts_with('>')) {
@@ -61,12 +57,12 @@ pub fn progress_bar() -> ProgressBar {
 
 /// A ratio of tempi, as in "+2.5%".
 pub fn tempo_change(tempo: f64) -> String {
-    format!("{:+.1}%", (tempo * 1000.0).round() / 10.0 - 100.0)
+    format!("{:+.1}%", rounded(100.0 * (tempo - 1.0), 1))
 }
 
-/// Semitones, as in "-0.4". Adding 0 turns -0 into 0.
+/// Semitones, as in "-0.4".
 pub fn pitch_change(semitones: f64) -> String {
-    format!("{:+.1}", (semitones * 10.0).round() / 10.0 + 0.0)
+    format!("{:+.1}", rounded(semitones, 1))
 }
 
 /// Seconds as m:ss or h:mm:ss.

@@ -5,9 +5,8 @@ use std::path::Path;
 
 use serde::Deserialize;
 
-use super::one_line;
 use crate::index::cue::FRAMES_PER_SECOND;
-use crate::{Details, Match, Track};
+use crate::{Match, one_line};
 
 /// A longer gap between two plays is a track of its own in a CUE sheet.
 const UNKNOWN_SECONDS: f64 = 10.0;
@@ -22,29 +21,6 @@ pub enum TracklistFormat {
     Cue,
     /// Audacity's labels.
     Labels,
-}
-
-/// A play that can be written in a tracklist.
-#[derive(Clone, Copy, Debug)]
-pub struct Listed<'a> {
-    /// Its track.
-    pub track: &'a Track,
-    /// Its score.
-    pub score: f64,
-    /// Its places, tempo and pitch.
-    pub details: &'a Details,
-}
-
-impl<'a> From<&'a Match> for Listed<'a> {
-    fn from(Match { track, score, details }: &'a Match) -> Self {
-        Self { track, score: *score, details }
-    }
-}
-
-impl Listed<'_> {
-    fn seconds(&self) -> (f64, f64) {
-        (self.details.query_start.unwrap_or_default(), self.details.query_end.unwrap_or_default())
-    }
 }
 
 impl TracklistFormat {
@@ -64,7 +40,7 @@ impl TracklistFormat {
     }
 
     /// The plays, which must be in order of time. But for a CUE sheet, they may come one by one.
-    pub fn entries<'a>(self, plays: impl IntoIterator<Item = Listed<'a>>) -> String {
+    pub fn entries<'a>(self, plays: impl IntoIterator<Item = &'a Match>) -> String {
         let plays = plays.into_iter();
         match self {
             Self::Csv => plays.map(row).collect(),
@@ -78,19 +54,23 @@ impl TracklistFormat {
 pub fn tracklist<'a>(
     format: TracklistFormat,
     recording: &Path,
-    plays: impl IntoIterator<Item = Listed<'a>>,
+    plays: impl IntoIterator<Item = &'a Match>,
 ) -> String {
     format.heading(recording) + &format.entries(plays)
 }
 
-fn row(Listed { track, score, details }: Listed<'_>) -> String {
+fn seconds(play: &Match) -> (f64, f64) {
+    (play.details.query_start.unwrap_or_default(), play.details.query_end.unwrap_or_default())
+}
+
+fn row(Match { track, score, details }: &Match) -> String {
     let numbers = [
         details.query_start,
         details.query_end,
         details.start,
         details.tempo,
         details.pitch,
-        Some(score),
+        Some(*score),
     ];
     let numbers = numbers.map(|number| number.map(|n| n.to_string()).unwrap_or_default());
     let (tags, path) = (&track.tags, Some(track.path.to_string_lossy().into()));
@@ -104,15 +84,15 @@ fn row(Listed { track, score, details }: Listed<'_>) -> String {
     String::from_utf8_lossy(&writer.into_inner().expect("memory needs no flush")).into()
 }
 
-fn label(play: Listed<'_>) -> String {
-    let (start, end) = play.seconds();
+fn label(play: &Match) -> String {
+    let (start, end) = seconds(play);
     format!("{start:.6}\t{end:.6}\t{}\n", one_line(&play.track.name()))
 }
 
-fn cue_tracks<'a>(plays: impl Iterator<Item = Listed<'a>>) -> String {
+fn cue_tracks<'a>(plays: impl Iterator<Item = &'a Match>) -> String {
     let (mut tracks, mut known_to) = (Vec::new(), 0.0_f64);
     for play in plays {
-        let (start, end) = play.seconds();
+        let (start, end) = seconds(play);
         if start > known_to + UNKNOWN_SECONDS {
             tracks.push((known_to, "Unknown".into(), None));
         }
@@ -125,10 +105,10 @@ fn cue_tracks<'a>(plays: impl Iterator<Item = Listed<'a>>) -> String {
     let (mut text, mut free_frame) = (String::new(), 0);
     for (number, (start, title, artist)) in (1..).zip(tracks) {
         let frame = ((start * f64::from(FRAMES_PER_SECOND)).round() as u32).max(free_frame);
-        let (seconds, frames) = (frame / FRAMES_PER_SECOND, frame % FRAMES_PER_SECOND);
+        let (second, frames) = (frame / FRAMES_PER_SECOND, frame % FRAMES_PER_SECOND);
         writeln!(text, "  TRACK {number:02} AUDIO\n    TITLE {}", quoted(&title)).ok();
         text.extend(artist.map(|artist| format!("    PERFORMER {}\n", quoted(artist))));
-        writeln!(text, "    INDEX 01 {:02}:{:02}:{frames:02}", seconds / 60, seconds % 60).ok();
+        writeln!(text, "    INDEX 01 {:02}:{:02}:{frames:02}", second / 60, second % 60).ok();
         free_frame = frame + 1;
     }
     text

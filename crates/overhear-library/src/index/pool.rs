@@ -3,11 +3,13 @@
 use std::collections::{HashMap, VecDeque};
 use std::ops::ControlFlow;
 use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicBool, AtomicU64};
 use std::sync::mpsc::{Receiver, SyncSender, sync_channel};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
+
+use parking_lot::Mutex;
 
 use super::plan::Job;
 use super::read::{Gone, Heartbeat, Outcome};
@@ -50,10 +52,6 @@ pub struct Pool {
     watches: Vec<Watch>,
     stall_limit: Duration,
     progress: Progress,
-}
-
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 impl Pool {
@@ -104,7 +102,7 @@ impl Pool {
                 watch.since = Instant::now();
             }
             let job =
-                lock(&watch.worker.job).take_if(|_| watch.since.elapsed() > self.stall_limit)?;
+                watch.worker.job.lock().take_if(|_| watch.since.elapsed() > self.stall_limit)?;
             std::mem::replace(watch, spawn(self.shared.clone()))
                 .worker
                 .dismissed
@@ -134,13 +132,13 @@ fn spawn(shared: Arc<Shared>) -> Watch {
             }
         };
         while heartbeat().is_continue() {
-            let Some(job) = lock(&shared.queue).pop_front() else { return };
-            *lock(&worker.job) = Some(job.clone());
+            let Some(job) = shared.queue.lock().pop_front() else { return };
+            *worker.job.lock() = Some(job.clone());
             let outcome =
                 catch_unwind(AssertUnwindSafe(|| (shared.read)(&job, &shared.gone, &heartbeat)));
             let failed =
                 |_| Outcome::Refused { reason: "made the analysis fail".into(), lasting: false };
-            let Some(job) = lock(&worker.job).take() else { return };
+            let Some(job) = worker.job.lock().take() else { return };
             if shared.results.send((job, outcome.unwrap_or_else(failed))).is_err() {
                 return;
             }

@@ -5,9 +5,9 @@ use std::fs::File;
 use std::io::{self, Read};
 use std::ops::ControlFlow;
 use std::path::Path;
-use std::sync::{Mutex, PoisonError};
 
 use overhear_audio::AudioError;
+use parking_lot::Mutex;
 
 use super::analyse::{AnalysedTrack, analyse};
 use super::plan::Job;
@@ -57,18 +57,17 @@ fn recognise_or_analyse(
     gone: &Gone,
     heartbeat: &Heartbeat<'_>,
 ) -> Result<Outcome, QueryError> {
-    let gone = || gone.lock().unwrap_or_else(PoisonError::into_inner);
     let hash = || hash_of(&job.path, heartbeat).map_err(AudioError::from);
     let current = job.known.as_ref().filter(|known| known.recipe == job.layout.recipe());
     // Hashing waits where it can, so that large files of other kinds are not read to their end.
     let may_be_known = current.is_some_and(|known| known.stamp.bytes == job.stamp.bytes)
-        || gone().contains_key(&job.stamp.bytes);
+        || gone.lock().contains_key(&job.stamp.bytes);
     let early_hash = may_be_known.then(hash).transpose()?;
     if early_hash.is_some() {
         if let Some(known) = current.filter(|known| known.hash == early_hash) {
             return Ok(Outcome::Same { file: known.id });
         }
-        if let Some(files) = gone().get_mut(&job.stamp.bytes) {
+        if let Some(files) = gone.lock().get_mut(&job.stamp.bytes) {
             let same = (0..files.len()).filter(|place| files[*place].hash == early_hash);
             // Of several copies, the one that keeps its name is the one that moved.
             let best =

@@ -168,12 +168,7 @@ pub(super) fn hear(
     let (name, query) = match parameters.track {
         Some(id) => {
             let track = library.track(id)?;
-            let (path, own) = (track.path.clone(), track.audio().span);
-            let span = Span {
-                from_seconds: own.from_seconds + span.from_seconds,
-                to_seconds: own.to_seconds.min(own.from_seconds + span.to_seconds),
-                ..span
-            };
+            let (path, span) = (track.path.clone(), span.within(track.audio().span));
             options.leave_out = question.leaves_out_query().then(|| path.clone());
             let query = library.query(question, Listening { path: &path, span })?;
             (path.to_string_lossy().into(), query)

@@ -1,13 +1,13 @@
 //! This peer's own searches.
 
 use std::collections::HashMap;
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 use std::time::Duration;
 
 use overhear_overlay::{MAX_MESSAGE_BYTES, MAX_TIMEOUT, QueryId, Report, Search};
+use parking_lot::Mutex;
 use tokio::sync::{OwnedSemaphorePermit, Semaphore, watch};
 
-use super::driver::lock;
 use super::{Error, Problem, Result, Swarm};
 
 /// More searches wait, so that no neighbour has to refuse one.
@@ -32,20 +32,20 @@ impl Default for Watchers {
 
 impl Watchers {
     pub fn tell(&self, id: QueryId) {
-        if let Some((watcher, _)) = lock(&self.open).get(&id) {
+        if let Some((watcher, _)) = self.open.lock().get(&id) {
             watcher.send_replace(None);
         }
     }
 
     pub fn finish(&self, id: QueryId, report: Report) {
-        if let Some((watcher, _)) = lock(&self.open).remove(&id) {
+        if let Some((watcher, _)) = self.open.lock().remove(&id) {
             watcher.send_replace(Some(report));
         }
     }
 
     pub fn abandon(&self) {
         self.turns.close();
-        lock(&self.open).clear();
+        self.open.lock().clear();
     }
 }
 
@@ -95,7 +95,7 @@ impl Swarm {
                 return Err(Error::Removed);
             }
             let id = state.overlay.search(state.started.elapsed(), search);
-            lock(&self.watchers.open).insert(id, (watcher, turn));
+            self.watchers.open.lock().insert(id, (watcher, turn));
             Ok(id)
         })?;
         Ok(Asked { swarm: self.clone(), id, news })

@@ -2,12 +2,13 @@
 
 use std::collections::HashMap;
 use std::num::NonZeroUsize;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use iroh::Endpoint;
 use overhear_library::Library;
 use overhear_overlay::{Job, Output, Overlay, PeerId, QueryId, Trouble};
+use parking_lot::{Mutex, MutexGuard};
 use tokio::sync::{Notify, watch};
 use tokio::time::timeout;
 
@@ -49,10 +50,6 @@ enum Phase {
     Settling(Instant),
     Settled,
     Stopped,
-}
-
-pub(super) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 pub(super) fn random<const BYTES: usize>() -> [u8; BYTES] {
@@ -116,7 +113,7 @@ impl Swarm {
     }
 
     pub(super) fn view(&self) -> MutexGuard<'_, State> {
-        lock(&self.state)
+        self.state.lock()
     }
 
     /// Changes the state, and does all that follows from the change.
@@ -221,7 +218,7 @@ impl Swarm {
     }
 
     fn free_paused(&self, state: &State) {
-        for account in lock(&self.accounts).values() {
+        for account in self.accounts.lock().values() {
             if let Ok(mut account) = account.try_lock() {
                 account.keep_only(|id: QueryId| state.overlay.is_working_on(id));
             }
@@ -239,7 +236,7 @@ impl Swarm {
                 state.overlay.handle_outcome(state.started.elapsed(), id, failed(Trouble::Failed))
             });
         }
-        let account = lock(&self.accounts).entry(job.asker).or_default().clone();
+        let account = self.accounts.lock().entry(job.asker).or_default().clone();
         let mut account = account.lock().await;
         let outcome = self.workers.run(&mut account, job, deadline).await;
         self.update(|state| state.overlay.handle_outcome(state.started.elapsed(), id, outcome));

@@ -1,8 +1,5 @@
 //! What can go wrong between peers.
 
-use std::io;
-use std::path::{Path, PathBuf};
-
 use iroh::endpoint::{Connection, ConnectionError, TransportErrorCode, VarInt};
 
 /// The TLS alert for "no application protocol in common".
@@ -76,19 +73,8 @@ pub enum Error {
         cause: String,
     },
     /// One of the swarm's files cannot be used.
-    #[error("cannot use {}: {cause}", path.display())]
-    Io {
-        /// The file.
-        path: PathBuf,
-        /// What is wrong.
-        cause: io::Error,
-    },
-}
-
-impl Error {
-    pub(crate) fn at(path: &Path) -> impl FnOnce(io::Error) -> Self {
-        move |cause| Self::Io { path: path.into(), cause }
-    }
+    #[error(transparent)]
+    File(#[from] crate::FileError),
 }
 
 /// Why a connection failed or ended. Each message follows the other peer's name. Its number is the

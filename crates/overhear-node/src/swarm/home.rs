@@ -1,8 +1,8 @@
 //! The swarm's files, in the database's `peers` folder. Only their owner can read them.
 
 use std::collections::BTreeMap;
-use std::fs::{self, File, TryLockError};
-use std::io::{self, ErrorKind, Write};
+use std::fs::{self, File};
+use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
 
 use iroh::SecretKey;
@@ -12,7 +12,8 @@ use serde::{Deserialize, Serialize};
 
 use super::record::Record;
 use super::wire::{decode, encode};
-use super::{Error, Result, Settings};
+use super::{Result, Settings};
+use crate::files::{FileError, try_lock, write_private};
 
 const KEY: &str = "key";
 const MEMBERSHIP: &str = "membership";
@@ -39,15 +40,7 @@ impl Home {
 
     /// The sole right to speak with this key, unless another process has it.
     pub fn try_lock(&self) -> Result<Option<File>> {
-        let path = self.0.join(LOCK);
-        let file = fs::create_dir_all(&self.0)
-            .and_then(|()| File::create(&path))
-            .map_err(Error::at(&path))?;
-        match file.try_lock() {
-            Ok(()) => Ok(Some(file)),
-            Err(TryLockError::WouldBlock) => Ok(None),
-            Err(TryLockError::Error(cause)) => Err(Error::Io { path, cause }),
-        }
+        Ok(try_lock(&self.0, LOCK)?)
     }
 
     /// It is made when it is first needed.
@@ -94,7 +87,7 @@ impl Home {
         for path in [MEMBERSHIP, KEY, PROFILES].map(|name| self.0.join(name)) {
             match fs::remove_file(&path) {
                 Err(cause) if cause.kind() != ErrorKind::NotFound => {
-                    return Err(Error::Io { path, cause });
+                    return Err(FileError { path, cause }.into());
                 }
                 _ => {}
             }
@@ -107,20 +100,11 @@ impl Home {
         let damaged = |_| io::Error::other("it is damaged: delete its folder, and join again");
         match fs::read(&path).and_then(|bytes| decode(&bytes).map_err(damaged)) {
             Err(cause) if cause.kind() == ErrorKind::NotFound => Ok(None),
-            read => read.map(Some).map_err(Error::at(&path)),
+            read => Ok(Some(read.map_err(FileError::at(&path))?)),
         }
     }
 
-    /// A temporary file is readable by its owner alone, and appears whole.
     fn write(&self, name: &str, value: &impl Serialize) -> Result<()> {
-        let path = self.0.join(name);
-        let write = || {
-            fs::create_dir_all(&self.0)?;
-            let mut file = tempfile::NamedTempFile::new_in(&self.0)?;
-            file.write_all(&encode(value))?;
-            file.as_file().sync_data()?;
-            file.persist(&path).map(drop).map_err(|failure| failure.error)
-        };
-        write().map_err(Error::at(&path))
+        Ok(write_private(&self.0, name, &encode(value))?)
     }
 }

@@ -8,7 +8,7 @@
 //! | `neighbours`, `upkeep` | Which links should there be? |
 //! | `state`, `driver` | What follows from each event? |
 //! | `asking`, `work`, `transfer` | How are queries asked and answered, and files sent? |
-//! | `status`, `results` | What does the user see? |
+//! | `status`, `results`, `scan` | What does the user see? |
 
 mod allowance;
 mod asking;
@@ -23,6 +23,7 @@ mod neighbours;
 mod record;
 mod results;
 mod roster;
+mod scan;
 mod state;
 mod status;
 mod ticket;
@@ -42,6 +43,7 @@ pub use error::{Error, Problem, Result};
 use home::Home;
 use overhear_library::Library;
 pub use results::{HeldMatch, Holder, Merged, Named, Reach, Spread};
+pub use scan::{Ask, Scanned, Scanner};
 pub(crate) use status::hex;
 pub use status::{Invitation, Member, Presence, Removal, Status};
 pub use ticket::Ticket;

@@ -2,17 +2,17 @@
 
 use std::collections::HashMap;
 use std::io::{self, SeekFrom};
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 use std::time::Duration;
 
 use futures_util::future::select_ok;
 use overhear_exchange::{FileId, Holding};
 use overhear_overlay::PeerId;
+use parking_lot::Mutex;
 use tokio::io::{AsyncReadExt, AsyncSeekExt};
 use tokio::sync::Semaphore;
 use tokio::time::timeout;
 
-use super::driver::lock;
 use super::link::Streams;
 use super::record::id_of;
 use super::wire::{self, Purpose, Welcome};
@@ -118,7 +118,10 @@ impl Swarm {
     ) -> Result<(), Problem> {
         let caller = id_of(streams.connection.remote_id());
         let still_member = || self.view().roster.has(caller).then_some(()).ok_or(Problem::Removed);
-        let turns = lock(&self.uploads.0)
+        let turns = self
+            .uploads
+            .0
+            .lock()
             .entry(caller)
             .or_insert_with(|| Arc::new(Semaphore::new(UPLOADS_A_MEMBER)))
             .clone();

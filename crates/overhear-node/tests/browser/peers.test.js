@@ -37,6 +37,11 @@ test("two people meet, share, search across both libraries, download and part", 
   await bo.getByText(/1 of 1 peer answered · .* in \d+ messages/).waitFor();
   assert.equal(await bo.locator("b").count(), 0);
 
+  await bo.goto(bo.url().replace(/#.*/, "#/tools?tool=tracklist"));
+  await bo.getByLabel("Ask my peers").check();
+  await choose(bo, sample("music/greensleeves.ogg"), "Choose a recording");
+  assert.match(await bo.locator(".plays").innerText(), /^Greensleeves.*held by <b>Ada<\/b>/s);
+
   await press(ada, "Remove Bo");
   await press(ada, "Remove");
   await ada.getByText("Bo", { exact: true }).waitFor({ state: "detached" });

@@ -21,6 +21,8 @@ export const state = {
 const listeners = [];
 let timer = 0;
 
+export const hasPeers = () => (state.peers?.members.length ?? 0) > 1;
+
 /** @param {() => void} listener Called now, and after each look at the server. */
 export function onState(listener) {
   listeners.push(listener);

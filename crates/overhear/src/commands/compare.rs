@@ -45,8 +45,7 @@ impl Compare {
                     format!("{:.2}", stretch.score),
                 ]
             };
-            let (a, b) =
-                (output::printable(format!("in {a}")), output::printable(format!("in {b}")));
+            let (a, b) = (format!("in {a}"), format!("in {b}"));
             let headings = [&a, &b, ">offset", ">tempo", ">pitch", ">score"];
             output::table(&headings, comparison.stretches.iter().map(row))?;
         }

@@ -4,7 +4,6 @@ use std::io;
 use std::path::PathBuf;
 
 use anyhow::Result;
-use indicatif::{ProgressBar, ProgressStyle};
 use overhear_lab::features::{self, FeatureWriter, track_id};
 use rayon::prelude::*;
 use serde_json::{Map, json};
@@ -26,8 +25,9 @@ pub struct Features {
 impl Features {
     pub fn run(self, context: &Context) -> Result<Outcome> {
         let mut csv = (!context.json).then(|| FeatureWriter::new(io::stdout())).transpose()?;
-        let style = ProgressStyle::with_template("{wide_bar} {pos}/{len} files, {eta} left")?;
-        let bar = ProgressBar::new(self.files.len() as u64).with_style(style);
+        let bar = output::progress_bar();
+        bar.set_length(self.files.len() as u64);
+        bar.set_message(output::count(self.files.len(), "file"));
         let measure = |path: &PathBuf| {
             let features = features::Features::of_file(path);
             bar.inc(1);

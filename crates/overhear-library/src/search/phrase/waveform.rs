@@ -2,12 +2,13 @@
 
 use std::collections::HashMap;
 use std::ops::{ControlFlow, Range};
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::Arc;
 
 use overhear_analysis::WAVEFORM_RATE_HZ;
 use overhear_analysis::dsp::Resampler;
 use overhear_analysis::waveform::{OUTLINE_BLOCK_SAMPLES, quantise};
 use overhear_warp::range::STORED_BLOCK;
+use parking_lot::Mutex;
 
 use crate::{Listening, QueryError};
 
@@ -72,14 +73,14 @@ impl Waveforms {
 
     /// The start of a track's waveform, if at least this many stored blocks of it are kept.
     pub(super) fn get(&self, entry: u64, blocks: usize) -> Option<Arc<Vec<u8>>> {
-        let kept = self.by_entry.lock().unwrap_or_else(PoisonError::into_inner);
+        let kept = self.by_entry.lock();
         kept.get(&entry).filter(|waveform| waveform.len().div_ceil(STORED_BLOCK) >= blocks).cloned()
     }
 
     pub(super) fn offer(&self, entry: u64, mut waveform: Vec<u8>) -> Arc<Vec<u8>> {
         waveform.shrink_to_fit();
         let waveform = Arc::new(waveform);
-        let mut kept = self.by_entry.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut kept = self.by_entry.lock();
         kept.remove(&entry);
         if kept.values().chain([&waveform]).map(|kept| kept.len()).sum::<usize>() <= self.max_bytes
         {

@@ -8,9 +8,9 @@ use std::sync::Arc;
 use axum::body::Body;
 use axum::extract::{Query, State};
 use axum::response::IntoResponse;
-use overhear_library::export::{Listed, TracklistFormat, tracklist};
-use overhear_library::jobs::{Heard, Recording};
-use overhear_library::{Library, Match, SearchOptions, Span};
+use overhear_library::export::{TracklistFormat, tracklist};
+use overhear_library::jobs::Recording;
+use overhear_library::{Library, SearchOptions, Span};
 use serde::{Deserialize, Serialize};
 use utoipa::{IntoParams, ToSchema};
 
@@ -18,6 +18,7 @@ use super::{Progress, at_once, with_progress};
 use crate::Node;
 use crate::http::upload::{Audio, MAX_RECORDING_BYTES, Upload};
 use crate::http::{ApiError, Reply, json, scope};
+use crate::swarm::{Ask, HeldMatch, Merged, Reach, Scanned, Scanner, Spread, Swarm};
 
 const MAX_HOURS: f64 = 24.0;
 
@@ -32,6 +33,8 @@ pub(super) struct Parameters {
     #[serde(rename = "in")]
     #[param(value_type = Option<String>)]
     folder: Option<PathBuf>,
+    /// Ask the peers about what this library does not know.
+    peers: Option<bool>,
     /// `csv`, `cue` or `labels`, instead of JSON.
     #[param(value_type = Option<String>)]
     format: Option<TracklistFormat>,
@@ -48,14 +51,16 @@ struct Plays {
     query: String,
     /// In order of time.
     #[schema(value_type = Vec<Object>)]
-    matches: Vec<Match>,
+    matches: Vec<HeldMatch>,
+    /// How far the queries to the peers got, if any were needed.
+    peers: Option<Reach>,
     /// With `progress`: the text of each format.
     tracklists: Option<BTreeMap<&'static str, String>>,
 }
 
 impl Plays {
     fn text(&self, format: TracklistFormat) -> String {
-        tracklist(format, Path::new(&self.query), self.matches.iter().map(Listed::from))
+        tracklist(format, Path::new(&self.query), self.matches.iter().map(|play| &play.matched))
     }
 }
 
@@ -73,9 +78,13 @@ pub(super) async fn scan(
     use TracklistFormat::{Csv, Cue, Labels};
 
     let (format, progress) = (parameters.format, parameters.progress.unwrap_or_default());
+    let swarm = match parameters.peers {
+        Some(true) => Some(node.peering.swarm().await?),
+        _ => None,
+    };
     let place = node.queue.enter().ok_or_else(ApiError::busy)?;
     let upload = Upload::receive_up_to(body, MAX_RECORDING_BYTES).await?;
-    let job = move |progress: &Progress| plays(&node.library, parameters, upload, progress);
+    let job = move |progress: &Progress| plays(&node.library, swarm, parameters, upload, progress);
     match format {
         Some(format) => Ok(at_once(place, job).await?.text(format).into_response()),
         None if !progress => Ok(json(&at_once(place, job).await?)),
@@ -90,6 +99,7 @@ pub(super) async fn scan(
 
 fn plays(
     library: &Library,
+    swarm: Option<Arc<Swarm>>,
     parameters: Parameters,
     upload: Upload,
     progress: &Progress,
@@ -97,14 +107,28 @@ fn plays(
     let (file, mut matches) = (upload.into_file()?, Vec::new());
     let span = Span::new(parameters.from, parameters.to).limited_to(MAX_HOURS * 3600.0);
     let options = SearchOptions { scope: scope(parameters.folder), ..SearchOptions::default() };
-    library.scan(Recording::File(file.path().into()), span, &options, &mut |heard| {
-        match heard {
-            Heard::Play(play) => matches.push(*play),
-            Heard::Progress { seconds } => progress.set(seconds)?,
-            Heard::Unknown { .. } => {}
+    let ask = swarm.map(|swarm| move |query: &_| best_of_peers(library, &swarm, query));
+    let mut scanner = Scanner::new(library, &options, ask.as_ref().map(|ask| ask as Ask<'_, _>));
+    scanner.run(Recording::File(file.path().into()), span, &mut |news| match news {
+        Scanned::Play(play) => {
+            matches.push(*play);
+            Ok(ControlFlow::Continue(()))
         }
-        ControlFlow::Continue(())
+        Scanned::Progress { seconds } => Ok(progress.set(seconds)),
     })?;
-    matches.sort_by(Match::in_order_of_play);
-    Ok(Plays { query: parameters.name.unwrap_or("-".into()), matches, tracklists: None })
+    matches.sort_by(|a, b| a.in_order_of_play(b));
+    let query = parameters.name.unwrap_or("-".into());
+    Ok(Plays { query, matches, peers: scanner.reach, tracklists: None })
+}
+
+/// Blocks.
+fn best_of_peers(
+    library: &Library,
+    swarm: &Arc<Swarm>,
+    query: &overhear_library::Query,
+) -> Reply<Merged> {
+    let search = Spread::default().search_for(query, 1)?;
+    let asking = async { swarm.ask(search).await?.end().await };
+    let report = tokio::runtime::Handle::current().block_on(asking)?;
+    Ok(Merged::new(library, (query, &[], 1), report, &swarm.members())?)
 }

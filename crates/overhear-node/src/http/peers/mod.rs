@@ -42,7 +42,7 @@ impl From<Error> for ApiError {
                 StatusCode::CONFLICT
             }
             Error::Join { .. } | Error::Download(_) | Error::Relay(_) => StatusCode::BAD_GATEWAY,
-            Error::Stopped | Error::Listen { .. } | Error::Io { .. } => {
+            Error::Stopped | Error::Listen { .. } | Error::File(_) => {
                 StatusCode::INTERNAL_SERVER_ERROR
             }
         };

@@ -7,7 +7,7 @@ import { fill, h, link } from "../dom.js";
 import { emptyLibrary } from "../library/add-folder.js";
 import { attempt, choice, showOutcome, viewHeader } from "../parts/controls.js";
 import { icon } from "../parts/icons.js";
-import { onLibraryChange, onState, state } from "../state.js";
+import { hasPeers, onLibraryChange, onState, state } from "../state.js";
 import { answer } from "./answer.js";
 import { QUESTIONS } from "./kinds.js";
 import { trackQuery } from "./query.js";
@@ -52,7 +52,7 @@ export function searchView() {
     "segments scope",
   );
   onState(() => {
-    scope.element.hidden = (state.peers?.members.length ?? 0) < 2;
+    scope.element.hidden = !hasPeers();
   });
 
   /**

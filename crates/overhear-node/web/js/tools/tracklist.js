@@ -1,22 +1,24 @@
 // Every known track that plays in a long recording.
 
-/** @import { Match, View } from "../types.js" */
+/** @import { Match, Reach, View } from "../types.js" */
 import { latest } from "../api.js";
 import { fill, h, styled } from "../dom.js";
 import { clock, count, dotted } from "../format.js";
 import { colourOf } from "../map/plot.js";
 import { button, fileButton, notice, panel, showOutcome } from "../parts/controls.js";
-import { names, playButton, row } from "../parts/track.js";
+import { names, playButton, row, tile } from "../parts/track.js";
+import { replies } from "../peers/reach.js";
 import { pause, player } from "../player.js";
 import { differences } from "../search/kinds.js";
 import { fileQuery } from "../search/query.js";
+import { hasPeers, onState } from "../state.js";
 import { runJob, saveButton } from "./job.js";
 
 /** A shorter gap between two plays is a transition, and gets no row. */
 const UNKNOWN_SECONDS = 15;
 
 /** @typedef {Match & {query_start: number, query_end: number}} Play */
-/** @typedef {{matches: Play[], tracklists: {csv: string, cue: string, labels: string}}} Tracklist */
+/** @typedef {{matches: Play[], peers?: Reach, tracklists: {csv: string, cue: string, labels: string}}} Tracklist */
 
 /** @returns {View} */
 export function tracklistTool() {
@@ -26,7 +28,12 @@ export function tracklistTool() {
   const advice =
     "Drop a DJ set, a broadcast or a tape transfer, and get each track of your library that plays in it.";
   const chooser = fileButton({ text: "Choose a recording", icon: "upload", look: "primary" }, scan);
-  const start = h("div", "card", notice("tracklist", "What was played?", advice, chooser));
+  const withPeers = h("input", { type: "checkbox" });
+  const scope = h("label", "check", withPeers, "Ask my peers about the rest");
+  const start = h("div", "card", notice("tracklist", "What was played?", advice, chooser, scope));
+  onState(() => {
+    scope.hidden = !hasPeers();
+  });
 
   /** @param {File} file */
   async function scan(file) {
@@ -34,18 +41,19 @@ export function tracklistTool() {
     URL.revokeObjectURL(recording.src);
     Object.assign(recording, { src: URL.createObjectURL(file), hidden: !seconds });
     showOutcome(results, signal, "Sending…", async (show) => {
+      const peers = withPeers.checked && hasPeers();
       const display = { label: `Listening to ${file.name}`, whole: seconds, cancel, show };
       /** @type {Tracklist} */
       const answer = await runJob(
         "POST",
         "scan",
-        { body: file, query: { name: file.name }, signal },
+        { body: file, query: { name: file.name, peers }, signal },
         display,
       );
       const none = notice(
         "search",
         "No known track plays in it",
-        "Only the tracks of your library can be recognised.",
+        answer.peers ? replies(answer.peers) : "Only the tracks of your library can be recognised.",
       );
       return [answer.matches.length ? sheet(file.name, seconds, answer, recording) : none];
     });
@@ -64,7 +72,7 @@ export function tracklistTool() {
  * @param {Tracklist} tracklist
  * @param {HTMLAudioElement} recording
  */
-function sheet(name, seconds, { matches, tracklists }, recording) {
+function sheet(name, seconds, { matches, peers, tracklists }, recording) {
   const length = Math.max(seconds, ...matches.map((play) => play.query_end));
   /** @type {(from: number, to: number) => HTMLElement} */
   const times = (from, to) => {
@@ -87,8 +95,10 @@ function sheet(name, seconds, { matches, tracklists }, recording) {
   const rows = matches.flatMap((play, at) => {
     const gap = unknown(heard, play.query_start);
     heard = Math.max(heard, play.query_end);
-    const about = names(play, dotted(play.artist, differences(play, "played")));
-    const line = row(playButton(play, play.start), about, times(play.query_start, play.query_end));
+    const holder = play.peer && `held by ${play.peer}`;
+    const about = names(play, dotted(play.artist, differences(play, "played"), holder));
+    const when = times(play.query_start, play.query_end);
+    const line = play.peer ? h("li", "row", tile(play), about, when) : row(playButton(play, play.start), about, when);
     return [gap, styled(line, { colour: colourOf(at) })];
   });
   const share = (/** @type {number} */ second) => `${(100 * second) / length}%`;
@@ -110,5 +120,6 @@ function sheet(name, seconds, { matches, tracklists }, recording) {
     h("div", "stripes", ...stripes),
     recording,
     list,
+    peers && h("p", "muted", replies(peers)),
   );
 }

@@ -2,10 +2,11 @@
 
 pub mod print;
 
-use std::io;
+use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
+use indicatif::DecimalBytes;
 use overhear_library::{
     Error, Findings, Library, Listening, Question, SearchOptions, Span, Track, Unverified,
 };
@@ -21,6 +22,8 @@ use crate::output;
 
 /// Queries run in parallel, and their answers are printed after this many for each thread.
 const QUERIES_A_THREAD: usize = 16;
+/// An hour and a half at the quality of a CD. A stream that never ends must not fill the disk.
+const MAX_PIPED_BYTES: u64 = 1_000_000_000;
 
 #[derive(clap::Args)]
 pub struct Search {
@@ -159,8 +162,13 @@ impl Search {
 }
 
 /// Many formats can be read only from something that seeks.
-fn save_standard_input() -> io::Result<NamedTempFile> {
+fn save_standard_input() -> Result<NamedTempFile> {
     let mut file = NamedTempFile::new()?;
-    io::copy(&mut io::stdin().lock(), &mut file)?;
+    let bytes = io::copy(&mut io::stdin().lock().take(MAX_PIPED_BYTES + 1), &mut file)?;
+    ensure!(
+        bytes <= MAX_PIPED_BYTES,
+        "standard input is larger than the limit of {}: name a file, or use `scan` for a stream",
+        DecimalBytes(MAX_PIPED_BYTES)
+    );
     Ok(file)
 }

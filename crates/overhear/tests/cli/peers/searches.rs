@@ -164,7 +164,11 @@ fn a_scan_names_the_plays_of_peers_beside_its_own() {
     let asker = Peer::holding("asker", &[0]).started().joined(&holder);
     let set = [0, 1, 1, 60, 2].map(|seed| music(seed, 12.0)).concat();
     asker.write_audio("set.wav", &set);
+    let served = answer(
+        asker.api().post("/api/scan?peers=true", &std::fs::read(asker.path("set.wav")).unwrap()),
+    );
     let answer = asker.json("scan set.wav --peers");
+    assert_eq!(served["matches"], answer["matches"]);
     let plays = answer["matches"].as_array().unwrap();
     assert!(plays.len() == 4 && answer["peers"]["complete"] == true, "{answer}");
     for (play, (seed, start)) in plays.iter().zip([(0, 0.0), (1, 12.0), (1, 24.0), (2, 48.0)]) {

@@ -1,18 +1,15 @@
 //! `scan`.
 
-mod remote;
-
 use std::io;
 use std::ops::ControlFlow;
 use std::path::Path;
 
 use anyhow::{Result, bail};
 use indicatif::ProgressBar;
-use overhear_library::export::{Listed, TracklistFormat, tracklist};
-use overhear_library::jobs::{Heard, Recording};
-use overhear_library::{Error, Library, SearchOptions};
-use overhear_node::swarm::HeldMatch;
-use remote::RemotePlays;
+use overhear_library::export::{TracklistFormat, tracklist};
+use overhear_library::jobs::Recording;
+use overhear_library::{Error, Library, Query, SearchOptions};
+use overhear_node::swarm::{Ask, HeldMatch, Scanned, Scanner};
 
 use super::peers::{Asker, note_reach};
 use super::search::{Answer, Search, print};
@@ -77,7 +74,8 @@ impl Scan {
                     true => self.write_live(play, format)?,
                     false => plays.push(play),
                 }
-                Ok(count < options.limit || !is_live)
+                let is_enough = is_live && count >= options.limit;
+                Ok(if is_enough { ControlFlow::Break(()) } else { ControlFlow::Continue(()) })
             })?;
             plays.sort_by(|a, b| a.in_order_of_play(b));
             plays.truncate(options.limit);
@@ -124,14 +122,14 @@ impl Scan {
         Ok(format)
     }
 
-    /// Goes on while `on_play` says so. The answer has all but the plays.
+    /// Goes on until `on_play` breaks. The answer has all but the plays.
     fn listen(
         &self,
         library: &Library,
         asker: Option<&Asker>,
         name: &Path,
         options: &SearchOptions,
-        on_play: &mut dyn FnMut(HeldMatch) -> Result<bool>,
+        on_play: &mut dyn FnMut(HeldMatch) -> Result<ControlFlow<()>>,
     ) -> Result<Answer> {
         let query = name.to_string_lossy().into_owned();
         let (recording, subject, progress) = match query.as_str() {
@@ -140,50 +138,26 @@ impl Scan {
             }
             text => (Recording::File(name.into()), text, ProgressBar::new_spinner()),
         };
-        let mut remote = asker.map(RemotePlays::new);
-        let mut take = |heard| -> Result<bool> {
-            let plays = match (heard, &mut remote) {
-                (Heard::Play(play), _) => vec![HeldMatch::from(*play)],
-                (Heard::Unknown { from_seconds, to_seconds, clip }, Some(remote)) => {
-                    remote.ask(library, options, (from_seconds, to_seconds), clip)?;
-                    Vec::new()
-                }
-                (Heard::Unknown { .. }, None) => Vec::new(),
-                (Heard::Progress { seconds }, remote) => {
-                    progress.set_message(format!("{} scanned", clock(seconds)));
-                    remote.iter_mut().flat_map(|remote| remote.ended(seconds)).collect()
-                }
-            };
-            plays.into_iter().try_fold(true, |goes_on, play| Ok(goes_on && on_play(play)?))
-        };
-        let mut goes_on = Ok(true);
-        let scanned = library.scan(recording, self.search.span(), options, &mut |heard| {
-            goes_on = take(heard);
-            if matches!(goes_on, Ok(true)) {
-                ControlFlow::Continue(())
-            } else {
-                ControlFlow::Break(())
+        let ask = asker.map(|asker| |query: &Query| asker.ask(library, query, &[], 1));
+        let mut scanner = Scanner::new(library, options, ask.as_ref().map(|ask| ask as Ask<'_, _>));
+        let scanned = scanner.run(recording, self.search.span(), &mut |news| match news {
+            Scanned::Play(play) => on_play(*play),
+            Scanned::Progress { seconds } => {
+                progress.set_message(format!("{} scanned", clock(seconds)));
+                Ok(ControlFlow::Continue(()))
             }
         });
-        if goes_on? {
-            take(Heard::Progress { seconds: f64::INFINITY })?;
-        }
         progress.finish_and_clear();
-        let error = match scanned {
-            Err(Error::Query(error)) => Some(format!("{subject} {error}")),
-            other => other.map(|()| None)?,
+        let error = match scanned.as_ref().map_err(anyhow::Error::downcast_ref) {
+            Err(Some(Error::Query(error))) => Some(format!("{subject} {error}")),
+            _ => scanned.map(|()| None)?,
         };
-        Ok(Answer {
-            query,
-            error,
-            peers: remote.and_then(|remote| remote.reach),
-            ..Answer::default()
-        })
+        Ok(Answer { query, error, peers: scanner.reach, ..Answer::default() })
     }
 
     fn write_live(&self, play: HeldMatch, format: Format) -> Result<()> {
         match format.of_tracklist() {
-            Some(list) => self.destination.write(&list.entries([Listed::from(&play.matched)])),
+            Some(list) => self.destination.write(&list.entries([&play.matched])),
             None if format == Format::Table => Ok(print::alone(&play)?),
             None => self.write(
                 &Answer { query: "-".into(), matches: vec![play], ..Answer::default() },
@@ -199,7 +173,7 @@ impl Scan {
             Some(list) => Some(tracklist(
                 list,
                 answer.query.as_ref(),
-                answer.matches.iter().map(|play| Listed::from(&play.matched)),
+                answer.matches.iter().map(|play| &play.matched),
             )),
             None => to_file.then(|| format!("{}\n", overhear_library::to_json(answer))),
         };

@@ -160,8 +160,8 @@ impl Follower {
     fn search(&mut self, view: &View<'_>, peaks: &[Peak], window: &Window<'_>, stage: &Stage) {
         let least = threshold(view);
         for placing in placings(view, window, stage) {
-            if placing.fit.evidence < least || self.active.len() == MAX_STRANDS {
-                break;
+            if !placing.fit.proves(least) || self.active.len() == MAX_STRANDS {
+                continue;
             }
             // A track that repeats itself fits at many places, and one that is as good will do.
             let is_as_good = |strand: &Strand| {

@@ -23,7 +23,7 @@ use overhear_analysis::peaks::{Peak, STORED_RANKS, TICKS_PER_SECOND};
 use serde::{Deserialize, Serialize};
 use stage::{STAGES, Stage, UNCHANGED, WARPED};
 pub(crate) use strand::Passage;
-use window::{AGREEING_EVIDENCE, Fit, Window};
+use window::{AGREEING_EVIDENCE, Alignment, Fit, Window};
 
 use super::{Details, Hit};
 use crate::json::rounded;
@@ -144,6 +144,9 @@ pub(super) fn search(view: &View<'_>, clip: &Clip) -> Result<Vec<Hit>> {
                 if rank < FOLLOWED_PLACINGS && placing.fit.evidence > threshold / 2.0 {
                     placing.fit = follow(&windows, number, placing);
                 }
+                if !placing.fit.proves(threshold) {
+                    continue;
+                }
                 let kept = best.entry(placing.track.entry()).or_insert(placing);
                 if placing.fit.evidence > kept.fit.evidence {
                     *kept = placing;
@@ -156,20 +159,22 @@ pub(super) fn search(view: &View<'_>, clip: &Clip) -> Result<Vec<Hit>> {
     }
     // Beside a strong match, a faint one is a track that happens to share a few of its notes.
     let strongest = best.values().fold(0.0, |most, placing| placing.fit.evidence.max(most));
-    let least = (strongest / 5.0).clamp(threshold, threshold + SURE_MARGIN);
+    let least = (strongest / 5.0).min(threshold + SURE_MARGIN);
     best.into_values().filter(|placing| placing.fit.evidence >= least).map(hit).collect()
 }
 
 /// Adds the evidence of the windows on both sides, and fits one line through all that agree.
 fn follow(windows: &[Window<'_>], found_in: usize, Placing { track, fit }: Placing<'_>) -> Fit {
     let centred = fit.alignment.through(windows[found_in].middle_tick());
-    let mut evidence = fit.evidence;
+    let mut whole = fit;
     let mut outermost = |numbers: &mut dyn Iterator<Item = usize>, edge: fn(&Range<u32>) -> u32| {
         let mut last = centred;
         for window in numbers.map(|number| &windows[number]) {
             let next = window.fit(peaks_of(track), last.through(edge(&window.ticks).into()));
             if next.continues(last) {
-                evidence += next.evidence - AGREEING_EVIDENCE;
+                let gain = next.evidence - AGREEING_EVIDENCE;
+                whole.evidence += gain;
+                whole.doubt += next.doubt.min(gain);
                 last = next.alignment.through(window.middle_tick());
             }
         }
@@ -177,25 +182,22 @@ fn follow(windows: &[Window<'_>], found_in: usize, Placing { track, fit }: Placi
     };
     let first = outermost(&mut (0..found_in).rev(), |ticks| ticks.end);
     let last = outermost(&mut (found_in + 1..windows.len()), |ticks| ticks.start);
-    Fit { alignment: first.aimed_at(last), evidence }
+    Fit { alignment: first.aimed_at(last), ..whole }
 }
 
 fn hit(Placing { track, fit }: Placing<'_>) -> Result<Hit> {
     track.checked(Column::Peaks)?;
-    Ok(fit.hit(track.entry()))
+    Ok(hit_at(track.entry(), fit.alignment, fit.evidence))
 }
 
-impl Fit {
-    fn hit(self, entry: u64) -> Hit {
-        let (alignment, evidence) = (self.alignment, f64::from(self.evidence));
-        let details = Details {
-            start: Some(seconds_of(alignment.track_tick_at(0.0))),
-            tempo: Some(rounded(alignment.tempo, 3)),
-            pitch: Some(rounded(f64::from(alignment.cents) / 100.0, 2)),
-            ..Details::default()
-        };
-        Hit { entry, score: evidence / (evidence + EVEN_EVIDENCE), details }
-    }
+fn hit_at(entry: u64, alignment: Alignment, evidence: f32) -> Hit {
+    let details = Details {
+        start: Some(seconds_of(alignment.track_tick_at(0.0))),
+        tempo: Some(rounded(alignment.tempo, 3)),
+        pitch: Some(rounded(f64::from(alignment.cents) / 100.0, 2)),
+        ..Details::default()
+    };
+    Hit { entry, score: f64::from(evidence) / (f64::from(evidence) + EVEN_EVIDENCE), details }
 }
 
 /// To the precision that a place is known with.

@@ -5,8 +5,8 @@ use std::ops::Range;
 
 use overhear_analysis::peaks::TICKS_PER_SECOND;
 
-use super::window::{Alignment, Fit, Sign, Window};
-use super::{Placing, peaks_of, seconds_of};
+use super::window::{Alignment, Sign, Window};
+use super::{Placing, hit_at, peaks_of, seconds_of};
 use crate::search::Hit;
 use crate::snapshot::Stored;
 
@@ -72,7 +72,7 @@ impl Passage {
             tempo: length(&self.track_ticks) / length(&self.query_ticks),
             cents: self.cents,
         };
-        let mut hit = Fit { alignment, evidence: self.evidence }.hit(self.entry);
+        let mut hit = hit_at(self.entry, alignment, self.evidence);
         hit.details.query_start = Some(seconds_of(self.query_ticks.start));
         hit.details.query_end = Some(seconds_of(self.query_ticks.end));
         hit

@@ -1,5 +1,6 @@
 //! A few seconds of a query, and how well a place in a track explains them.
 
+use std::f32::consts::TAU;
 use std::ops::Range;
 use std::sync::LazyLock;
 
@@ -21,6 +22,9 @@ const FINE_TICKS: f32 = 3.0;
 pub const AGREEING_EVIDENCE: f32 = 6.0;
 /// Peaks this close in time may belong to one note.
 const NOTE_TICKS: u32 = 12;
+/// The most evidence that other music on the same scale can gather. Measured on pieces that share
+/// an instrument's samples: their runs, chords and held notes agree far more often than chance.
+const SHARED_NOTES_EVIDENCE: f32 = 140.0;
 
 /// How far damage moves a peak of this pitch: 4 cents and 1.5 Hz.
 pub fn tolerance_cents(cents: i32) -> f32 {
@@ -73,9 +77,18 @@ pub struct Fit {
     pub alignment: Alignment,
     /// The log of how much likelier the window is if the track plays in it than if it does not.
     pub evidence: f32,
+    /// The share of the track's peaks that were heard.
+    pub share: f32,
+    /// How much of the evidence another piece might have given, by playing some of the same notes.
+    pub doubt: f32,
 }
 
 impl Fit {
+    /// Whether it has `least` evidence beyond doubt.
+    pub fn proves(&self, least: f32) -> bool {
+        self.evidence - self.doubt >= least
+    }
+
     /// Whether the track goes on in this window as it was `expected` to.
     pub fn continues(&self, expected: Alignment) -> bool {
         self.evidence > AGREEING_EVIDENCE && (self.alignment.tempo - expected.tempo).abs() < 0.02
@@ -115,6 +128,7 @@ pub struct Window<'a> {
     pub peaks: &'a [Peak],
     by_pitch: Vec<Heard>,
     bucket_starts: Vec<u32>,
+    tunefulness: f32,
 }
 
 impl<'a> Window<'a> {
@@ -145,7 +159,7 @@ impl<'a> Window<'a> {
             Heard { tick: (peak.tick - ticks.start) as f32, cents, surprise }
         };
         let by_pitch = sorted.iter().map(heard).collect();
-        Self { ticks, peaks, by_pitch, bucket_starts }
+        Self { ticks, peaks, by_pitch, bucket_starts, tunefulness: tunefulness(peaks) }
     }
 
     pub fn middle_tick(&self) -> f64 {
@@ -155,9 +169,15 @@ impl<'a> Window<'a> {
     /// Finds the best alignment through the guess's moment, and weighs it.
     pub fn fit(&self, track: StoredPeaks<'_>, guess: Alignment) -> Fit {
         let alignment = self.align(track, guess);
-        let mut evidence = 0.0;
-        self.weigh(track, alignment, |sign| evidence += sign.evidence);
-        Fit { alignment, evidence }
+        let (mut evidence, mut heard, mut stored) = (0.0, 0.0, 0.0_f32);
+        self.weigh(track, alignment, |sign| {
+            evidence += sign.evidence;
+            (heard, stored) = (heard + f32::from(sign.evidence > 0.0), stored + 1.0);
+        });
+        let share = heard / stored.max(1.0);
+        // Noise excuses the peaks that are missing. Clean notes do not.
+        let doubt = SHARED_NOTES_EVIDENCE * self.tunefulness * (1.0 - share);
+        Fit { alignment, evidence, share, doubt }
     }
 
     /// Gives the sign of each stored peak in the window.
@@ -180,7 +200,7 @@ impl<'a> Window<'a> {
                     (likeliest, peak) = (likelihood, (heard.tick, heard.cents));
                 }
             }
-            let density = likeliest / (std::f32::consts::TAU * FINE_TICKS * spread);
+            let density = likeliest / (TAU * FINE_TICKS * spread);
             let survives = 0.55 - 0.035 * f32::from(stored.rank);
             let evidence = (1.0 - survives + survives * density).ln();
             // The partials of one note agree or differ together, so each further one says less.
@@ -260,6 +280,15 @@ impl<'a> Window<'a> {
         }
         pairs
     }
+}
+
+/// 1 if all the peaks lie on one scale of semitones, in any tuning, and about 0 for noise.
+fn tunefulness(peaks: &[Peak]) -> f32 {
+    static ROUND_A_SEMITONE: LazyLock<[(f32, f32); 100]> =
+        LazyLock::new(|| std::array::from_fn(|cents| (TAU * cents as f32 / 100.0).sin_cos()));
+    let points = peaks.iter().map(|peak| ROUND_A_SEMITONE[usize::from(peak.cents % 100)]);
+    let (x, y) = points.fold((0.0, 0.0), |sum, point| (sum.0 + point.0, sum.1 + point.1));
+    (x * x + y * y) / (peaks.len().max(1) as f32).powi(2)
 }
 
 fn bucket(cents: i32) -> usize {

@@ -7,7 +7,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use rayon::prelude::*;
 use serde::Serialize;
 
-use crate::search::clip::copies::{Kinship, kinship, suspects};
+use crate::search::clip::copies::{Kinship, Sound, kinship, suspects};
 use crate::snapshot::{Snapshot, View};
 use crate::{Library, Result, Scope, SearchOptions, Track, TrackFilter};
 
@@ -140,15 +140,21 @@ fn suspect_pairs(
     on_progress: &(dyn Fn(usize, usize) -> ControlFlow<()> + Sync),
 ) -> Vec<(usize, usize)> {
     let places: HashMap<u64, usize> = tracks.iter().map(|track| track.entry).zip(0..).collect();
+    let stored = |track: &Track| view.snapshot.stored(track.entry);
+    let sounds: Vec<_> =
+        tracks.par_iter().map(|track| stored(track).map(Sound::of).unwrap_or_default()).collect();
+    let may_be_kin = |a: usize, b: usize| {
+        partial || (sounds[a].is_all_of(sounds[b]) && sounds[b].is_all_of(sounds[a]))
+    };
     // Whole copies find each other, so each has twice the chances.
     let (probes, done) = (if partial { 5 } else { 3 }, AtomicUsize::new(0));
     let of_one = |view: &mut View<'_>, (place, track): (usize, &Track)| {
         view.except = vec![track.entry];
-        let own = view.snapshot.stored(track.entry);
-        let others = own.map(|own| suspects(view, own, probes)).unwrap_or_default();
+        let is_wanted = |entry| places.get(&entry).is_some_and(|other| may_be_kin(place, *other));
+        let others = stored(track).map(|own| suspects(view, own, probes, is_wanted));
         on_progress(done.fetch_add(1, Ordering::Relaxed) + 1, tracks.len()).continue_value()?;
-        let others = others.iter().filter_map(|entry| places.get(entry));
-        Some(others.map(|&other| (place.min(other), place.max(other))).collect::<Vec<_>>())
+        let others = others.into_iter().flatten().map(|entry| places[&entry]);
+        Some(others.map(|other| (place.min(other), place.max(other))).collect::<Vec<_>>())
     };
     let mut pairs: Vec<_> = tracks
         .par_iter()

@@ -36,6 +36,11 @@ impl<'a> StoredPeaks<'a> {
         self.words.len()
     }
 
+    pub fn nth(self, place: usize) -> Option<Peak> {
+        let page = self.page_ends.partition_point(|end| *end as usize <= place);
+        self.words.get(place).map(|word| unpack(page, *word))
+    }
+
     pub fn all(self) -> impl Iterator<Item = Peak> + 'a {
         self.during(0..u32::MAX)
     }
@@ -46,15 +51,16 @@ impl<'a> StoredPeaks<'a> {
             let start = page.checked_sub(1).map_or(0, |before| self.page_ends[before]);
             let words = self.words.get(start as usize..self.page_ends[page] as usize);
             let words = words.unwrap_or_default();
-            let peak = move |word: &u32| Peak {
-                tick: (page as u32) << PAGE_BITS | word >> PAGE_BITS,
-                cents: *word as u16 >> 3,
-                rank: *word as u8 & 7,
-            };
+            let peak = move |word: &u32| unpack(page, *word);
             words[words.partition_point(|word| peak(word).tick < ticks.start)..].iter().map(peak)
         });
         peaks.take_while(move |peak| peak.tick < ticks.end)
     }
+}
+
+fn unpack(page: usize, word: u32) -> Peak {
+    let tick = (page as u32) << PAGE_BITS | word >> PAGE_BITS;
+    Peak { tick, cents: word as u16 >> 3, rank: word as u8 & 7 }
 }
 
 #[cfg(test)]
@@ -76,6 +82,7 @@ mod tests {
         let words: Vec<u32> = bytemuck::pod_collect_to_vec(&encode(&peaks));
         let stored = StoredPeaks::new(bytemuck::cast_slice(&words));
         assert_eq!(stored.all().collect::<Vec<_>>(), peaks);
+        assert!((0..).map_while(|place| stored.nth(place)).eq(stored.all()));
         for start in (0..200).map(|n| peak(n).tick) {
             let ticks = start..start + 200_000;
             assert!(

@@ -35,6 +35,19 @@ fn a_damaged_clip_gives_its_track_place_tempo_and_pitch() {
 }
 
 #[test]
+fn other_tunes_on_the_same_instruments_are_no_match() {
+    let sandbox = Sandbox::new();
+    (0..30).for_each(|seed| sandbox.write_audio(&format!("music/{seed}.wav"), &music(seed, 24.0)));
+    sandbox.lines("index music");
+    let clips = (100..124).map(|seed| {
+        sandbox.write_audio(&format!("{seed}.wav"), &music(seed, [2.5, 5.0][seed as usize % 2]));
+        format!(" {seed}.wav")
+    });
+    let (status, lines) = sandbox.status_and_lines(&format!("find{}", String::from_iter(clips)));
+    assert_eq!((status, lines.len()), (1, 24), "{lines:?}");
+}
+
+#[test]
 fn every_query_has_its_line_and_the_status_tells_the_outcome() {
     let sandbox = library();
     sandbox.write_audio("unknown.wav", &music(60, 6.0));

@@ -1,13 +1,14 @@
 //! Whether two indexed tracks are the same recording, from their stored peaks alone.
 
-use std::collections::BTreeSet;
+use std::collections::BTreeMap;
 use std::ops::Range;
 
 use overhear_analysis::peaks::{Peak, TICKS_PER_SECOND};
 
 use super::stage::Stage;
+use super::vote::{Guess, guesses};
 use super::window::Window;
-use super::{Expect, Follower, Passage, UNCHANGED, peaks_of, placings, threshold};
+use super::{Expect, Follower, Passage, UNCHANGED, peaks_of, threshold};
 use crate::Result;
 use crate::snapshot::{Snapshot, Stored, View};
 use crate::store::Column;
@@ -15,7 +16,7 @@ use crate::store::Column;
 const SECOND: f64 = TICKS_PER_SECOND as f64;
 const PROBE_TICKS: u32 = 4 * TICKS_PER_SECOND;
 /// A copy is clean, so its rarest triplets are enough. The budget is for each segment.
-const PROBE: Stage = Stage { budget: 3000.0, places: 6, growth: 0.0, ..UNCHANGED };
+const PROBE: Stage = Stage { budget: 3000.0, least_votes: 3, places: 6, growth: 0.0, ..UNCHANGED };
 /// Codecs keep more of a track's peaks than this. Another tune over the same beat keeps fewer.
 const MIN_SHARE: f64 = 0.6;
 /// Of both tracks' sound for a duplicate, and of the shorter one's for an excerpt.
@@ -35,31 +36,75 @@ pub enum Kinship {
     Partial,
 }
 
-/// The other tracks that share a few seconds with this one at two of `probes` places.
-pub fn suspects(view: &View<'_>, track: Stored<'_>, probes: usize) -> Vec<u64> {
-    let (stored, least, mut entries) = (peaks_of(track), threshold(view), Vec::new());
+/// The other tracks that share a few seconds with this one at two of `probes` places, among
+/// the entries that `may_be_kin`.
+pub fn suspects(
+    view: &View<'_>,
+    track: Stored<'_>,
+    probes: usize,
+    may_be_kin: impl Fn(u64) -> bool,
+) -> Vec<u64> {
+    let (stored, mut probed) = (peaks_of(track), Vec::new());
     let stage = Stage { budget: PROBE.budget * view.snapshot.segments.len() as f32, ..PROBE };
-    for number in 1..=probes {
+    let mut guessed = BTreeMap::<u64, Vec<(usize, Guess<'_>)>>::new();
+    for number in 0..probes {
         // By count of peaks and not by time, so that no probe falls in a silence.
-        let Some(middle) = stored.all().nth(stored.len() * number / (probes + 1)) else { break };
+        let Some(middle) = stored.nth(stored.len() * (number + 1) / (probes + 1)) else { break };
         let start = middle.tick.saturating_sub(PROBE_TICKS / 2);
-        let peaks: Vec<Peak> = stored.during(start..start + PROBE_TICKS).collect();
-        let found = placings(view, &Window::new(&peaks, start..start + PROBE_TICKS), &stage);
-        let found = found.iter().filter(|placing| placing.fit.evidence >= least);
-        entries.extend(BTreeSet::from_iter(found.map(|placing| placing.track.entry())));
-        if entries.is_empty() && number + 1 == probes {
+        let peaks = Vec::from_iter(stored.during(start..start + PROBE_TICKS));
+        let guesses = guesses(view, &peaks, start + PROBE_TICKS / 2, &stage).into_iter();
+        for guess in guesses.filter(|guess| may_be_kin(guess.track.entry())) {
+            guessed.entry(guess.track.entry()).or_default().push((number, guess));
+        }
+        probed.push((peaks, start..start + PROBE_TICKS));
+        if guessed.is_empty() && number + 2 == probes {
             break;
         }
     }
-    entries.sort_unstable();
-    entries.chunk_by(u64::eq).filter(|hits| hits.len() > 1).map(|hits| hits[0]).collect()
+    // Weighing a guess costs more than finding it, and few tracks are guessed twice.
+    let is_shared = |(number, guess): &(usize, Guess<'_>)| {
+        let (peaks, ticks) = &probed[*number];
+        let fit = Window::new(peaks, ticks.clone()).fit(peaks_of(guess.track), guess.alignment);
+        fit.evidence >= threshold(view)
+    };
+    guessed.retain(|_, guesses| {
+        let by_probe = guesses.chunk_by(|a, b| a.0 == b.0);
+        by_probe.clone().count() > 1
+            && by_probe.filter(|guesses| guesses.iter().any(is_shared)).nth(1).is_some()
+    });
+    guessed.into_keys().collect()
+}
+
+/// The length of a track's seconds that have peaks.
+#[derive(Clone, Copy, Default, PartialEq, PartialOrd)]
+pub struct Sound {
+    ticks: f64,
+}
+
+impl Sound {
+    pub fn of(track: Stored<'_>) -> Self {
+        Self::of_peaks(peaks_of(track).all())
+    }
+
+    fn of_peaks(peaks: impl Iterator<Item = Peak>) -> Self {
+        let count = |(seconds, last), peak: Peak| {
+            let second = Some(peak.tick / TICKS_PER_SECOND);
+            (seconds + u32::from(second != last), second)
+        };
+        Self { ticks: f64::from(peaks.fold((0, None), count).0) * SECOND }
+    }
+
+    /// Whether a copy that has this much of the `longer` sound is whole.
+    pub fn is_all_of(self, longer: Self) -> bool {
+        self.ticks >= (WHOLE_COVER * longer.ticks).max(longer.ticks - MAX_MISSING_TICKS)
+    }
 }
 
 pub fn kinship(tracks: [Stored<'_>; 2]) -> Result<Option<Kinship>> {
-    let [a, b] = tracks.map(|track| peaks_of(track).all().collect::<Vec<_>>());
     tracks.iter().try_for_each(|track| track.checked(Column::Peaks).map(drop))?;
-    let (shorter, longer, reference) =
-        if sound_ticks(&a) <= sound_ticks(&b) { (a, b, tracks[1]) } else { (b, a, tracks[0]) };
+    let [a, b] = tracks.map(|track| (Sound::of(track), track));
+    let [(short, query), (long, reference)] = if a.0 <= b.0 { [a, b] } else { [b, a] };
+    let [shorter, longer] = [query, reference].map(|track| Vec::from_iter(peaks_of(track).all()));
     let alone = Snapshot::of_peaks(reference.ticks(), reference.unchecked(Column::Peaks))?;
     let mut passages = Follower::through(&View::of_all(&alone), Expect::Copy, shorter.clone())?;
     passages.retain(|passage| f64::from(passage.share) >= MIN_SHARE && is_unwarped(passage));
@@ -67,13 +112,12 @@ pub fn kinship(tracks: [Stored<'_>; 2]) -> Result<Option<Kinship>> {
     // A loop that fills one track is in the other only once, so both sides are measured.
     let shared = |passages: &[Passage]| {
         let in_shorter = covered(&shorter, passages.iter().map(|passage| &passage.query_ticks));
-        in_shorter.min(covered(&longer, passages.iter().map(|passage| &passage.track_ticks)))
+        let in_longer = covered(&longer, passages.iter().map(|passage| &passage.track_ticks));
+        Sound { ticks: in_shorter.ticks.min(in_longer.ticks) }
     };
-    let (short_ticks, long_ticks) = (sound_ticks(&shorter), sound_ticks(&longer));
-    let needed = (WHOLE_COVER * long_ticks).max(long_ticks - MAX_MISSING_TICKS);
-    Ok(if passages.chunks(1).any(|alone| shared(alone) >= needed) {
+    Ok(if passages.chunks(1).any(|alone| shared(alone).is_all_of(long)) {
         Some(Kinship::Whole)
-    } else if shared(&passages) >= (PARTIAL_COVER * short_ticks).max(MIN_EXCERPT_TICKS) {
+    } else if shared(&passages).ticks >= (PARTIAL_COVER * short.ticks).max(MIN_EXCERPT_TICKS) {
         Some(Kinship::Partial)
     } else {
         None
@@ -86,16 +130,8 @@ fn is_unwarped(passage: &Passage) -> bool {
         && passage.cents.abs() < 20.0
 }
 
-/// The length of the seconds that have peaks.
-fn sound_ticks(peaks: &[Peak]) -> f64 {
-    covered(peaks, [&(0.0..f64::INFINITY)].into_iter())
-}
-
-/// The length of the seconds that have peaks in any of the stretches.
-fn covered<'a>(peaks: &[Peak], stretches: impl Iterator<Item = &'a Range<f64>> + Clone) -> f64 {
-    let within = |peak: &&Peak| stretches.clone().any(|ticks| ticks.contains(&peak.tick.into()));
-    let mut seconds: Vec<u32> =
-        peaks.iter().filter(within).map(|peak| peak.tick / TICKS_PER_SECOND).collect();
-    seconds.dedup();
-    seconds.len() as f64 * SECOND
+/// The sound of the peaks that lie in any of the stretches.
+fn covered<'a>(peaks: &[Peak], stretches: impl Iterator<Item = &'a Range<f64>> + Clone) -> Sound {
+    let within = |peak: &Peak| stretches.clone().any(|ticks| ticks.contains(&peak.tick.into()));
+    Sound::of_peaks(peaks.iter().copied().filter(within))
 }

@@ -122,7 +122,11 @@ fn placings<'a>(view: &View<'a>, window: &Window<'_>, stage: &Stage) -> Vec<Plac
         track: guess.track,
         fit: window.fit(peaks_of(guess.track), guess.alignment),
     };
-    let mut placings: Vec<_> = vote::guesses(view, window, stage).into_iter().map(weigh).collect();
+    let mut placings: Vec<_> =
+        vote::guesses(view, window.peaks, window.middle_tick() as u32, stage)
+            .into_iter()
+            .map(weigh)
+            .collect();
     placings.sort_by(|a, b| b.fit.evidence.total_cmp(&a.fit.evidence));
     placings
 }

@@ -10,6 +10,8 @@ pub struct Stage {
     pub pitch_change_cents: i32,
     /// Votes for places this close agree.
     pub grid_ticks: u32,
+    /// A place needs about this many votes. One that stands alone is nearly always chance.
+    pub least_votes: u16,
     /// It reads about this many postings at most.
     pub budget: f32,
     /// How many places it proposes in a small library.
@@ -23,6 +25,7 @@ pub const UNCHANGED: Stage = Stage {
     tempo_change: 0.0,
     pitch_change_cents: 0,
     grid_ticks: 16,
+    least_votes: 2,
     budget: 30e3,
     places: 12,
     growth: 0.3,

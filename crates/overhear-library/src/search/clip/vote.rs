@@ -2,10 +2,12 @@
 
 use std::cmp::Reverse;
 
+use overhear_analysis::peaks::Peak;
+
 use super::library_size;
 use super::lookup::{self, Found, Lookup};
 use super::stage::Stage;
-use super::window::{Alignment, Window};
+use super::window::Alignment;
 use crate::snapshot::{Stored, View};
 use crate::store::Segment;
 use crate::store::postings::{Posting, Postings};
@@ -32,10 +34,15 @@ struct Vote {
     weight: u16,
 }
 
-/// The places with most support, best first.
-pub fn guesses<'a>(view: &View<'a>, window: &Window<'_>, stage: &Stage) -> Vec<Guess<'a>> {
+/// The places with most support from a window's peaks, best first.
+pub fn guesses<'a>(
+    view: &View<'a>,
+    peaks: &[Peak],
+    middle_tick: u32,
+    stage: &Stage,
+) -> Vec<Guess<'a>> {
     let indexes: Vec<Postings<'_>> = view.snapshot.segments.iter().map(Postings::of).collect();
-    let probes = lookup::probes(window.peaks, stage);
+    let probes = lookup::probes(peaks, stage);
     let lookups = lookup::choose(&probes, &indexes, stage);
     let found = Vec::from_iter(indexes.iter().map(|index| Found::new(*index, &lookups)));
 
@@ -48,7 +55,6 @@ pub fn guesses<'a>(view: &View<'a>, window: &Window<'_>, stage: &Stage) -> Vec<G
     };
     let weights = Vec::from_iter(lookups.iter().enumerate().map(weight));
 
-    let middle_tick = window.middle_tick() as u32;
     let mut count = Count::new(view, stage, middle_tick);
     let (mut votes, mut sorted) = (Vec::new(), Vec::new());
     for (segment, found) in view.snapshot.segments.iter().zip(found) {
@@ -60,7 +66,9 @@ pub fn guesses<'a>(view: &View<'a>, window: &Window<'_>, stage: &Stage) -> Vec<G
         }
         sort_into_pages(&votes, &mut sorted);
         for page in sorted.chunk_by(|a, b| a.place >> PAGE_BITS == b.place >> PAGE_BITS) {
-            count.add_page(segment, page);
+            if page.len() >= stage.least_votes.into() {
+                count.add_page(segment, page);
+            }
         }
     }
     count.keep_best();
@@ -92,7 +100,13 @@ fn vote(
 
 fn sort_into_pages(votes: &[Vote], sorted: &mut Vec<Vote>) {
     let page = |vote: &Vote| (vote.place >> PAGE_BITS) as usize;
-    let mut ends = vec![0_u32; votes.iter().map(page).max().map_or(0, |last| last + 1)];
+    let pages = votes.iter().map(page).max().map_or(0, |last| last + 1);
+    if votes.len() < pages / 8 {
+        sorted.clear();
+        sorted.extend(votes.iter().rev());
+        return sorted.sort_by_key(page);
+    }
+    let mut ends = vec![0_u32; pages];
     votes.iter().for_each(|vote| ends[page(vote)] += 1);
     (1..ends.len()).for_each(|page| ends[page] += ends[page - 1]);
     sorted.resize(votes.len(), Vote::default());
@@ -169,8 +183,7 @@ impl<'a, 'v> Count<'a, 'v> {
         let mut ranked = Vec::new();
         for (vote, boxes) in votes.iter().zip(&self.boxes) {
             let support = self.tallies[boxes[0] as usize].max(self.tallies[boxes[1] as usize]);
-            // A vote that stands alone is nearly always chance.
-            if support > self.to_beat.max(vote.weight) {
+            if support > self.to_beat.max((self.stage.least_votes - 1) * vote.weight) {
                 ranked.push((support, vote, boxes.map(|number| number as usize)));
             }
         }

@@ -53,9 +53,7 @@ impl Model {
 fn random_changes_agree_with_the_model() {
     let pieces = Sandbox::new();
     let query = |piece: usize| {
-        // Noise, since tunes on one synthesiser share runs of notes, and so match each other faintly.
-        let noise = synth::with_noise(&vec![0.001; silence(3.0).len()], -40.0, piece as u64);
-        pieces.write_audio(&piece.to_string(), &noise);
+        pieces.write_audio(&piece.to_string(), &music(piece as u64, 3.0));
         Query::hear(&Question::Find, Listening::whole(&pieces.path(&piece.to_string()))).unwrap()
     };
     let queries = Vec::from_iter((0..STEPS).map(query));

@@ -3,17 +3,19 @@
 use fearless_simd::{dispatch, prelude::*};
 
 use crate::{
-    Band, Begin, Classic, Dtw, Error, Real, Sweep, pair::least_total, sample::check, sweep::apart,
+    Band, Classic, Cost, Dtw, Error, Real, pair::least_total, sample::check, sweep::apart,
 };
 
-/// Vectors in flight, so that one cell's sum does not wait for the last.
-pub(crate) const VECTORS: usize = 4;
+/// Rows that are filled in one pass, of which only the last is stored.
+const ROWS: usize = 3;
+/// Vectors in flight in each of them, so that one cell's sum does not wait for the last.
+const VECTORS: usize = 2;
 /// Rows between two looks at whether every lane is past the limit.
-const ABANDON_ROWS: usize = 8;
+const ABANDON_ROWS: usize = 3 * ROWS;
 /// Columns that are gathered together, while they stay in the first-level cache.
 const TILE: usize = 32;
 /// Wider rows than this fall out of the cache, and pairs one at a time are faster.
-const WIDEST_ROW: usize = 400;
+const WIDEST_ROW: usize = 4000;
 
 impl Dtw<'_> {
     /// The distance from `query` to each row of a matrix that is stored row after row.
@@ -51,7 +53,8 @@ impl Dtw<'_> {
 pub(crate) struct Batch<S: Simd, T: Real> {
     simd: S,
     band: Band,
-    sweep: Sweep<T::Native<S>, VECTORS>,
+    /// The totals of the last row filled, with column `j` at `j + 1`.
+    edge: Vec<[T::Native<S>; VECTORS]>,
     /// For each column, that sample of every candidate.
     columns: Vec<[T::Native<S>; VECTORS]>,
 }
@@ -59,7 +62,7 @@ pub(crate) struct Batch<S: Simd, T: Real> {
 impl<S: Simd, T: Real> Batch<S, T> {
     #[inline(always)]
     pub(crate) fn new(simd: S, band: Band) -> Self {
-        Self { simd, band, sweep: Sweep::new(simd), columns: Vec::new() }
+        Self { simd, band, edge: Vec::new(), columns: Vec::new() }
     }
 
     #[inline(always)]
@@ -81,7 +84,7 @@ impl<S: Simd, T: Real> Batch<S, T> {
     ) -> Result<(), Error> {
         let (simd, band, lanes) = (self.simd, self.band, T::Native::<S>::LEN);
         let width = (band.below + band.above + 1).min(band.columns);
-        if width > WIDEST_ROW || count <= self.capacity() / 8 {
+        if width > WIDEST_ROW || count <= self.capacity() / 4 {
             for lane in 0..count {
                 let (samples, map) = candidate(lane);
                 let candidate: Vec<T> = samples.iter().copied().map(map).collect();
@@ -90,7 +93,7 @@ impl<S: Simd, T: Real> Batch<S, T> {
             return Ok(());
         }
 
-        self.columns.resize(band.columns, [SimdBase::splat(simd, T::default()); VECTORS]);
+        self.columns.resize(band.columns, self.splat(T::default()));
         for (columns, first) in self.columns.chunks_mut(TILE).zip((0..).step_by(TILE)) {
             for lane in 0..VECTORS * lanes {
                 // Spare lanes repeat a candidate, so that they never hold up abandoning.
@@ -104,56 +107,125 @@ impl<S: Simd, T: Real> Batch<S, T> {
                 }
             }
         }
-        spend((band.rows * width * self.capacity()) as u64)?;
-        self.sweep.start(Begin::Corner, band.columns);
+        self.edge.clear();
+        self.edge.resize(band.columns + 1, self.splat(T::UNREACHABLE));
+        self.edge[0] = self.splat(T::default());
         for (rows, top) in query.chunks(ABANDON_ROWS).zip((0..).step_by(ABANDON_ROWS)) {
+            spend((rows.len() * width * self.capacity()) as u64)?;
             apart(
                 simd,
                 #[inline(always)]
                 || self.advance(rows, top),
             );
-            if limit < T::UNREACHABLE && self.all_above(limit) {
+            if limit < T::UNREACHABLE && self.all_above(limit, top + rows.len() - 1) {
                 totals.extend(std::iter::repeat_n(T::UNREACHABLE, count));
                 return Ok(());
             }
         }
-        let corner = self.sweep.corner();
+        let corner = self.edge[band.columns];
         totals.extend((0..count).map(|lane| corner[lane / lanes][lane % lanes]));
         Ok(())
     }
 
     #[inline(always)]
-    fn advance(&mut self, rows: &[T], top: usize) {
-        let columns = &self.columns[..];
-        // With AVX-512, AMD's adders also take the minima, while its multipliers are half idle. So
-        // those subtract, with the same bits. The compiler must not know that the factor is 1.
-        let is_wide = size_of::<T::Native<S>>() == 64;
-        let one = T::Native::<S>::splat(self.simd, std::hint::black_box(T::from(true)));
-        for (row, &sample) in (top..).zip(rows) {
-            let sample = T::Native::<S>::splat(self.simd, sample);
-            let less = |value: T::Native<S>| {
-                if is_wide { value.mul_sub(one, sample) } else { value - sample }
-            };
-            self.sweep.advance(
-                Classic,
-                self.band.row(row),
-                #[inline(always)]
-                |column| {
-                    let [a, b, c, d] = columns[column];
-                    let [a, b, c, d] = [less(a), less(b), less(c), less(d)];
-                    [a * a, b * b, c * c, d * d]
-                },
-            );
+    fn splat(&self, value: T) -> [T::Native<S>; VECTORS] {
+        [SimdBase::splat(self.simd, value); VECTORS]
+    }
+
+    #[inline(always)]
+    fn advance(&mut self, rows: &[T], mut top: usize) {
+        let (blocks, rest) = rows.as_chunks::<ROWS>();
+        for &block in blocks {
+            self.fill(block, top);
+            top += ROWS;
+        }
+        for (&sample, top) in rest.iter().zip(top..) {
+            self.fill([sample], top);
+        }
+    }
+
+    /// Fills `N` rows from `top`, a column at a time.
+    #[inline(always)]
+    fn fill<const N: usize>(&mut self, samples: [T; N], top: usize) {
+        let (band, unreachable) = (self.band, self.splat(T::UNREACHABLE));
+        let (first_row, last_row) = (band.row(top), band.row(top + N - 1));
+        let mut block = Block::<_, N> {
+            negated_samples: [unreachable[0]; N],
+            one: self.splat(std::hint::black_box(T::from(true)))[0],
+            left: [unreachable; N],
+            diagonal: std::mem::replace(&mut self.edge[first_row.start], unreachable),
+        };
+        for row in 0..N {
+            block.negated_samples[row] = -self.splat(samples[row])[0];
+        }
+        // Only at its two ends does the block reach out of the band.
+        let clear = last_row.start..first_row.end.max(last_row.start);
+        let (columns, edge) = (&self.columns[..], &mut self.edge[1..]);
+        let inside = |column| move |row| band.row(top + row).contains(&column);
+        for column in first_row.start..clear.start {
+            block.advance(columns[column], &mut edge[column], inside(column));
+        }
+        for (column, edge) in columns[clear.clone()].iter().zip(&mut edge[clear.clone()]) {
+            block.advance(*column, edge, |_| true);
+        }
+        for column in clear.end..last_row.end {
+            block.advance(columns[column], &mut edge[column], inside(column));
         }
     }
 
     #[inline(always)]
-    fn all_above(&self, limit: T) -> bool {
-        for &[a, b, c, d] in self.sweep.row() {
-            if a.min(b).min(c.min(d)).simd_le(limit).any_true() {
+    fn all_above(&self, limit: T, row: usize) -> bool {
+        for total in self.edge[1..][self.band.row(row)].as_flattened() {
+            if total.simd_le(limit).any_true() {
                 return false;
             }
         }
         true
+    }
+}
+
+/// One column of `N` rows, and what the next needs. It stays in registers.
+struct Block<V, const N: usize> {
+    negated_samples: [V; N],
+    /// The compiler must not know that it is 1.
+    one: V,
+    left: [[V; VECTORS]; N],
+    /// The total above the column.
+    diagonal: [V; VECTORS],
+}
+
+impl<S: Simd, V, const N: usize> Block<V, N>
+where
+    V: SimdFloat<S, Element: Real> + ExtractToken<S = S>,
+{
+    /// `edge` has the total above the next column, and is given that of its last row.
+    #[inline(always)]
+    fn advance(
+        &mut self,
+        column: [V; VECTORS],
+        edge: &mut [V; VECTORS],
+        is_inside: impl Fn(usize) -> bool,
+    ) {
+        let (mut diagonal, mut above) = (std::mem::replace(&mut self.diagonal, *edge), *edge);
+        for row in 0..N {
+            let left = self.left[row];
+            for k in 0..VECTORS {
+                let least = Classic::least([diagonal[k], above[k], left[k]]);
+                let difference = self.sum(column[k], self.negated_samples[row], true);
+                above[k] = self.sum(difference * difference, least, k % 2 == 0);
+            }
+            if !is_inside(row) {
+                above = [V::splat(self.one.token(), Cost::UNREACHABLE); VECTORS];
+            }
+            (diagonal, self.left[row]) = (left, above);
+        }
+        *edge = above;
+    }
+
+    /// AMD's adders also take the minima, while its multipliers are half idle. So those do some of
+    /// the sums, with the same bits, where vectors are wide enough to come with fused adds.
+    #[inline(always)]
+    fn sum(&self, a: V, b: V, by_multiplier: bool) -> V {
+        if by_multiplier && size_of::<V>() >= 32 { a.mul_add(self.one, b) } else { a + b }
     }
 }

@@ -43,13 +43,20 @@ pub trait Steps<T: Cost>: Copy {
 #[derive(Clone, Copy, Debug)]
 pub struct Classic;
 
+impl Classic {
+    /// What a cell's cost is added to. The last total may be ready last.
+    #[inline(always)]
+    pub(crate) fn least<S: Simd, V: SimdBase<S>>([diagonal, above, left]: [V; 3]) -> V {
+        diagonal.min(above).min(left)
+    }
+}
+
 impl<T: Cost> Steps<T> for Classic {
     const MOVES: [(usize, usize); 3] = [(1, 1), (1, 0), (0, 1)];
 
     #[inline(always)]
     fn total<S: Simd, V: SimdBase<S, Element = T>>(self, cost: V, from: [V; 3]) -> V {
-        let [diagonal, above, left] = from;
-        cost + diagonal.min(above).min(left)
+        cost + Self::least(from)
     }
 }
 
@@ -62,9 +69,8 @@ impl Steps<u16> for Saturating {
 
     #[inline(always)]
     fn total<S: Simd, V: SimdBase<S, Element = u16>>(self, cost: V, from: [V; 3]) -> V {
-        let [diagonal, above, left] = from;
         let headroom = V::splat(cost.token(), u16::MAX) - cost;
-        cost + diagonal.min(above).min(left).min(headroom)
+        cost + Classic::least(from).min(headroom)
     }
 }
 

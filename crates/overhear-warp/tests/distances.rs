@@ -58,9 +58,16 @@ fn a_pair_and_its_path_follow_the_textbook() {
 
 fn batches<T: Real>() {
     let mut rng = ChaCha8Rng::seed_from_u64(2);
-    for (len, row_len, count, reach) in
-        [(1, 1, 70, 0), (40, 40, 150, 4), (30, 55, 33, 7), (55, 30, 2, 99), (9, 500, 20, 500)]
-    {
+    for (len, row_len, count, reach) in [
+        (1, 1, 70, 0),
+        (40, 40, 150, 4),
+        (30, 55, 33, 7),
+        (55, 30, 2, 99),
+        (9, 500, 20, 500),
+        (23, 23, 40, 0),
+        (22, 23, 40, 1),
+        (5, 4100, 20, 0),
+    ] {
         let (query, rows) = (series::<T>(&mut rng, len), series::<T>(&mut rng, row_len * count));
         let expected: Vec<_> =
             rows.chunks(row_len).map(|row| plain_total(&query, row, reach).sqrt()).collect();

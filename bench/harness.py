@@ -8,7 +8,7 @@ import time
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, ClassVar
 
 ROOT = Path(__file__).resolve().parents[1]
 RELEASE = Path(os.environ.get("CARGO_TARGET_DIR", ROOT / "target")) / "release"
@@ -30,6 +30,8 @@ class Inputs:
 class Row:
     """One cost (time or size, so less is better) of overhear and of a peer, from one run."""
 
+    HEADING: ClassVar = "| What | overhear | Peer | Its cost | Ratio | Aim |\n|---|---|---|---|---|---|"
+
     what: str
     unit: str
     ours: float
@@ -43,8 +45,30 @@ class Row:
         aim = "" if self.target is None else f"{float(f'{self.target:.2g}'):g}×"
         if self.target is not None and ratio < self.target:
             aim += " (missed)"
-        ours, theirs = (f"{float(f'{cost:.3g}'):g} {self.unit}" for cost in (self.ours, self.theirs))
+        ours, theirs = (f"{figure(cost)} {self.unit}" for cost in (self.ours, self.theirs))
         return f"| {self.what} | {ours} | {self.peer} | {theirs} | {ratio:.3g}× | {aim} |"
+
+
+@dataclass(frozen=True)
+class Timing:
+    """The milliseconds of one call through each interface that has it."""
+
+    HEADING: ClassVar = "| Milliseconds | Rust | Command | HTTP | Python |\n|---|---|---|---|---|"
+
+    what: str
+    rust: float | None
+    """What one more query adds to a command."""
+    command: float
+    http: float | None
+    python: float
+
+    def markdown(self) -> str:
+        times = (self.rust, self.command, self.http, self.python)
+        return f"| {self.what} | {' | '.join('' if time is None else figure(time) for time in times)} |"
+
+
+def figure(cost: float) -> str:
+    return f"{float(f'{cost:.3g}'):g}"
 
 
 def files(folder: Path) -> list[Path]:

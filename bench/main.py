@@ -1,6 +1,6 @@
 """Time overhear beside its peers and print the ratios as a Markdown table.
 
-Each module in `topics/` has `run(inputs: Inputs) -> Iterator[Row]`.
+Each module in `topics/` has `run(inputs: Inputs) -> Iterator[Row]`, or one of `Timing`s.
 """
 
 import argparse
@@ -25,11 +25,13 @@ def main() -> None:
     if unknown := set(options.topics) - set(TOPICS):
         parser.error(f"no such topic: {', '.join(sorted(unknown))}")
 
-    print("| What | overhear | Peer | Its cost | Ratio | Aim |\n|---|---|---|---|---|---|")
+    heading = None
     for topic in options.topics or TOPICS:
         with tempfile.TemporaryDirectory(prefix="overhear-bench-") as scratch:
             inputs = Inputs(options.music, options.clips, options.vectors, options.data, Path(scratch))
             for row in importlib.import_module(f"topics.{topic}").run(inputs):
+                if heading != row.HEADING:
+                    print(f"\n{(heading := row.HEADING)}")
                 print(row.markdown(), flush=True)
 
 

@@ -21,11 +21,18 @@ CLIENTS, LOAD_SECONDS = 16, 60
 
 
 class Server:
-    def __init__(self, db: Path) -> None:
-        command = [RELEASE / "overhear", "--db", db, "--json", "serve", "--listen", "127.0.0.1:0"]
+    def __init__(self, db: Path, *options: object) -> None:
+        command = [RELEASE / "overhear", "--db", db, "--json", "serve", "--listen", "127.0.0.1:0", *options]
         self.process = subprocess.Popen([str(word) for word in command], stdout=subprocess.PIPE)
         assert self.process.stdout
         self.ready = json.loads(self.process.stdout.readline())
+
+    def __enter__(self) -> "Server":
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.process.terminate()
+        self.process.wait()
 
     def connect(self) -> HTTPConnection:
         return HTTPConnection(self.ready["url"].removeprefix("http://"))
@@ -93,7 +100,7 @@ def load(server: Server, cases: list[tuple[bytes, list[str]]], other_music: Path
             time.sleep(0.1)
         outcomes = sum(counts, Counter[str]())
     print(f"answers under load: {dict(outcomes)}", file=sys.stderr)
-    assert not outcomes["wrong"]
+    assert outcomes.keys() == {"right"}
     third = len(sizes) // 3
     what = f"Memory under {CLIENTS} clients while indexing, in the last third of {LOAD_SECONDS} s"
     return Row(what, "MB", median(sizes[-third:]), "the middle third", median(sizes[third:-third]), 0.9)
@@ -105,10 +112,6 @@ def run(inputs: Inputs) -> Iterator[Row]:
     overhear(db, "index", inputs.music)
     answers = zip(clips, overhear(db, "find", *clips), strict=True)
     cases = [(clip.read_bytes(), best(answer)) for clip, answer in answers if best(answer)]
-    server = Server(db)
-    try:
+    with Server(db) as server:
         yield overhead(server, db, clips)
         yield load(server, cases, inputs.data / "genres/clips")
-    finally:
-        server.process.terminate()
-        server.process.wait()

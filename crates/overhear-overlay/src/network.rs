@@ -145,11 +145,6 @@ impl Network {
         &self.peers[peer].overlay
     }
 
-    /// Whether a peer is running.
-    pub fn is_up(&self, peer: usize) -> bool {
-        self.peers[peer].up
-    }
-
     /// Has something happen to a peer `after` this much of the next run.
     pub fn schedule(&mut self, after: Duration, peer: usize, churn: Churn) {
         self.push(self.now + after, peer, Event::Churn(churn));

@@ -23,6 +23,8 @@ const BATCH_SECONDS: f64 = 4.0;
 const UNKNOWN_TICKS: usize = 8 * TICKS_PER_SECOND as usize;
 /// After this long, a jump within a track begins a new play.
 const JUMP_TICKS: f64 = 8.0 * SECOND;
+/// The shortest track, played fast. Other pieces on the same instrument can share less than this.
+const MIN_PLAY_TICKS: f64 = 1.75 * SECOND;
 
 /// Audio of any length.
 pub enum Recording {
@@ -121,7 +123,7 @@ impl Library {
                 let mut news = follow(&mut follower, &view, batch, span.from_seconds)?;
                 follower.passages.drain(..).for_each(|passage| join(&mut open_plays, passage));
                 let has_ended = |play: &mut Play| is_last || !play.may_go_on(&follower);
-                let ended = open_plays.extract_if(.., has_ended);
+                let ended = open_plays.extract_if(.., has_ended).filter(Play::is_long_enough);
                 let hits = ended.map(|play| play.hit(span.from_seconds)).collect();
                 news.extend(self.look_up(hits)?.into_iter().map(|play| Heard::Play(play.into())));
                 if news.into_iter().try_for_each(&mut *on_heard).is_break() || is_last {
@@ -164,6 +166,10 @@ struct Play(Vec<Passage>);
 impl Play {
     fn end_tick(&self) -> f64 {
         self.0.iter().map(|passage| passage.query_ticks.end).fold(0.0, f64::max)
+    }
+
+    fn is_long_enough(&self) -> bool {
+        self.end_tick() - self.0[0].query_ticks.start >= MIN_PLAY_TICKS
     }
 
     fn may_go_on(&self, follower: &Follower) -> bool {

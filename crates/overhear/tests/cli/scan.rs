@@ -39,6 +39,20 @@ fn assert_plays(plays: &[Value], expected: &[(&str, f64, f64, f64)], tolerance: 
 }
 
 #[test]
+fn a_jingle_of_two_seconds_is_a_play_and_a_few_notes_are_not() {
+    let (sandbox, jingle, song) = (Sandbox::new(), music(0, 2.1), music(3, 20.0));
+    sandbox.write_audio("m/jingle.wav", &jingle);
+    sandbox.write_audio("m/song.wav", &song);
+    let pause = silence(5.0);
+    sandbox.write_audio(
+        "tape.wav",
+        &[&pause, &jingle, &pause, part(&song, 8.0, 9.4), &pause].concat(),
+    );
+    let plays = sandbox.matches("scan tape.wav --in m");
+    assert_eq!(Vec::from_iter(plays.iter().map(file_name)), ["jingle.wav"]);
+}
+
+#[test]
 fn a_set_is_listed_through_fades_talk_loops_and_repeats() {
     let sandbox = library();
     let (fast, looped) = (performance(1, 40.0, 1.06, 1.0), music(2, 40.0));

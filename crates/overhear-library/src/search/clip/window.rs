@@ -77,8 +77,6 @@ pub struct Fit {
     pub alignment: Alignment,
     /// The log of how much likelier the window is if the track plays in it than if it does not.
     pub evidence: f32,
-    /// The share of the track's peaks that were heard.
-    pub share: f32,
     /// How much of the evidence another piece might have given, by playing some of the same notes.
     pub doubt: f32,
 }
@@ -174,10 +172,9 @@ impl<'a> Window<'a> {
             evidence += sign.evidence;
             (heard, stored) = (heard + f32::from(sign.evidence > 0.0), stored + 1.0);
         });
-        let share = heard / stored.max(1.0);
         // Noise excuses the peaks that are missing. Clean notes do not.
-        let doubt = SHARED_NOTES_EVIDENCE * self.tunefulness * (1.0 - share);
-        Fit { alignment, evidence, share, doubt }
+        let doubt = SHARED_NOTES_EVIDENCE * self.tunefulness * (1.0 - heard / stored.max(1.0));
+        Fit { alignment, evidence, doubt }
     }
 
     /// Gives the sign of each stored peak in the window.

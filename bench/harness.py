@@ -92,9 +92,9 @@ def cpu_seconds(work: Callable[[], object], repeats: int = 1) -> float:
 
 def json_lines(*command: object) -> list[dict[str, Any]]:
     """Run a program that prints JSON Lines. Status 1, a search without a match, is no failure."""
-    done = subprocess.run([str(word) for word in command], stdout=subprocess.PIPE, check=False)
+    done = subprocess.run([str(word) for word in command], capture_output=True, check=False)
     if done.returncode not in (0, 1):
-        raise subprocess.CalledProcessError(done.returncode, done.args)
+        raise RuntimeError(f"{done.args} failed: {done.stderr.decode()}")
     return [json.loads(line) for line in done.stdout.splitlines()]
 
 

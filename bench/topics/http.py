@@ -110,8 +110,13 @@ def run(inputs: Inputs) -> Iterator[Row]:
     db, clips = inputs.scratch / "db", sorted(inputs.clips.iterdir())
     clips = clips[:: max(1, len(clips) // CLIPS)][:CLIPS]
     overhear(db, "index", inputs.music)
-    answers = zip(clips, overhear(db, "find", *clips), strict=True)
-    cases = [(clip.read_bytes(), best(answer)) for clip, answer in answers if best(answer)]
+    other_music = inputs.data / "genres/clips"
+    # A larger library asks for more evidence, so a faint clip is a case only if it is found in both.
+    alone = overhear(db, "find", *clips)
+    overhear(db, "index", other_music)
+    answers = zip(clips, map(best, alone), map(best, overhear(db, "find", *clips)), strict=True)
+    overhear(db, "remove", other_music)
+    cases = [(clip.read_bytes(), before) for clip, before, after in answers if before and before == after]
     with Server(db) as server:
         yield overhead(server, db, clips)
-        yield load(server, cases, inputs.data / "genres/clips")
+        yield load(server, cases, other_music)

@@ -76,6 +76,10 @@ fn arrays_are_read_in_either_order() {
         assert_eq!(open(&bytes, Scaling::Raw).unwrap().rows().values(), right);
         assert!(open(&bytes[..bytes.len() - 1], Scaling::Raw).is_err());
     }
+    // The product of these sides wraps round to 2.
+    let header = "{'descr':'<f4','fortran_order':False,'shape':(9223372036854775809,2)}\n";
+    let bytes = [b"\x93NUMPY\x01\0", &[header.len() as u8, 0][..], header.as_bytes(), &[0; 8]];
+    assert!(matches!(open(bytes.concat(), Scaling::Raw), Err(TableError::NotAMatrix)));
 }
 
 /// Over a megabyte, with row `twin` next to row 0.

@@ -5,42 +5,52 @@ use std::f64::consts::TAU;
 use std::sync::Arc;
 
 use fearless_simd::{Level, dispatch, prelude::*};
-use realfft::num_complex::Complex;
-use realfft::{RealFftPlanner, RealToComplex};
+use rustfft::num_complex::Complex;
+use rustfft::{Fft, FftPlanner};
 
 thread_local! {
     /// The planner keeps its plans, which take longer to make than a short clip takes to analyse.
-    static PLANNER: RefCell<RealFftPlanner<f32>> = RefCell::new(RealFftPlanner::new());
+    static PLANNER: RefCell<FftPlanner<f32>> = RefCell::new(FftPlanner::new());
 }
 
 /// Power spectra under a periodic Hann window. Frame `n` is centred on sample `n` times the hop,
 /// with silence before the start and after the end.
+///
+/// A frame's even and odd samples are the two parts of a complex signal of half the length. Their
+/// spectra are told apart here, in vector lanes, which nearly halves the time that `realfft` takes.
 pub struct Stft {
     level: Level,
-    fft: Arc<dyn RealToComplex<f32>>,
+    fft: Arc<dyn Fft<f32>>,
     window: Vec<f32>,
+    /// The cosine and the sine that delay the odd samples, for each bin up to a quarter of the rate.
+    turns: [Vec<f32>; 2],
     hop_samples: usize,
     pending: Vec<f32>,
-    frame: Vec<f32>,
+    frame: Vec<Complex<f32>>,
     spectrum: Vec<Complex<f32>>,
     scratch: Vec<Complex<f32>>,
     power: Vec<f32>,
 }
 
 impl Stft {
-    /// The hop must not exceed the window.
+    /// The window must be a multiple of 4, and the hop must not exceed it.
     pub fn new(window_samples: usize, hop_samples: usize) -> Self {
-        let fft = PLANNER.with_borrow_mut(|planner| planner.plan_fft_forward(window_samples));
-        let hann = |n| (0.5 - 0.5 * (TAU * n as f64 / window_samples as f64).cos()) as f32;
+        let half = window_samples / 2;
+        let fft = PLANNER.with_borrow_mut(|planner| planner.plan_fft_forward(half));
+        let angle = |n| TAU * n as f64 / window_samples as f64;
+        // Halved, since telling the spectra apart doubles them.
+        let hann = |n| (0.25 - 0.25 * angle(n).cos()) as f32;
+        let turns = |wave: fn(f64) -> f64| (1..=half / 2).map(|n| wave(-angle(n)) as f32).collect();
         Self {
             level: overhear_simd::level(),
             window: (0..window_samples).map(hann).collect(),
+            turns: [turns(f64::cos), turns(f64::sin)],
             hop_samples,
-            pending: vec![0.0; window_samples / 2],
-            frame: fft.make_input_vec(),
-            spectrum: fft.make_output_vec(),
-            scratch: fft.make_scratch_vec(),
-            power: vec![0.0; window_samples / 2 + 1],
+            pending: vec![0.0; half],
+            frame: vec![Complex::ZERO; half],
+            spectrum: vec![Complex::ZERO; half],
+            scratch: vec![Complex::ZERO; fft.get_outofplace_scratch_len()],
+            power: vec![0.0; half + 1],
             fft,
         }
     }
@@ -71,15 +81,37 @@ impl Stft {
 
     #[inline(always)]
     fn transform<S: Simd>(&mut self, _: S, samples: &[f32]) {
-        for ((out, sample), weight) in self.frame.iter_mut().zip(samples).zip(&self.window) {
-            *out = sample * weight;
+        for (out, (pair, weights)) in self
+            .frame
+            .iter_mut()
+            .zip(samples.as_chunks::<2>().0.iter().zip(self.window.as_chunks::<2>().0))
+        {
+            *out = Complex::new(pair[0] * weights[0], pair[1] * weights[1]);
         }
-        self.fft
-            .process_with_scratch(&mut self.frame, &mut self.spectrum, &mut self.scratch)
-            .expect("the plan made the buffers");
-        for (power, bin) in self.power.iter_mut().zip(&self.spectrum) {
-            *power = bin.norm_sqr();
+        self.fft.process_outofplace_with_scratch(
+            &mut self.frame,
+            &mut self.spectrum,
+            &mut self.scratch,
+        );
+
+        // Each bin is worked out together with its mirror image about a quarter of the rate.
+        let (half, quarter) = (self.spectrum.len(), self.spectrum.len() / 2);
+        let (bins, mirrors) =
+            (&self.spectrum[1..][..quarter], &self.spectrum[quarter..][..quarter]);
+        let (cosines, sines) = (&self.turns[0][..quarter], &self.turns[1][..quarter]);
+        let (lows, highs) = self.power[1..].split_at_mut(quarter);
+        let highs = &mut highs[..quarter];
+        for at in 0..quarter {
+            let (bin, mirror) = (bins[at], mirrors[quarter - 1 - at].conj());
+            let (even, odd) = (bin + mirror, bin - mirror);
+            let odd = Complex::new(odd.im, -odd.re) * Complex::new(cosines[at], sines[at]);
+            lows[at] = (even + odd).norm_sqr();
+            highs[quarter - 1 - at] = (even - odd).norm_sqr();
         }
+        // The middle bin is its own mirror, so the upper ones have come out a place too high.
+        self.power.copy_within(quarter + 2.., quarter + 1);
+        let Complex { re: even, im: odd } = 2.0 * self.spectrum[0];
+        (self.power[0], self.power[half]) = ((even + odd).powi(2), (even - odd).powi(2));
     }
 }
 
@@ -102,7 +134,7 @@ mod tests {
                     let term = |n: usize| {
                         let sample = input.get((16 * number + n).wrapping_sub(32)).unwrap_or(&0.0);
                         let angle = -std::f32::consts::TAU * (bin * n % 64) as f32 / 64.0;
-                        Complex::from_polar(sample * stft.window[n], angle)
+                        Complex::from_polar(sample * 2.0 * stft.window[n], angle)
                     };
                     let plain = (0..64).map(term).sum::<Complex<f32>>().norm_sqr();
                     assert!((power - plain).abs() < 1e-3, "{name}");

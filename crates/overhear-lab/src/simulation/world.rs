@@ -125,7 +125,7 @@ impl<'a> World<'a> {
         };
         Ok(Asked {
             query: songs[song].label.path.clone(),
-            start: (seconds_at(start) * 1e3).round() / 1e3,
+            start: overhear_library::rounded(seconds_at(start), 3),
             asker,
             tally,
         })

@@ -66,7 +66,7 @@ impl Cache {
         self.keep("codes", &[index.as_bytes()]).ok();
     }
 
-    #[allow(unsafe_code)]
+    #[expect(unsafe_code, reason = "mapping a file cannot be safe")]
     fn map(&self, extension: &str) -> Option<Mmap> {
         let file = File::open(self.stem.with_extension(extension)).ok()?;
         // SAFETY: cache files are only ever replaced by renaming, so a mapped one does not change.

@@ -145,6 +145,10 @@ fn read_array(file: impl BufRead) -> Result<(Labels, Vec<f32>), TableError> {
     if values.is_empty() {
         return Err(TableError::NoRows);
     }
+    // The reader's own product of the two may have overflowed.
+    if rows.checked_mul(columns) != Some(values.len()) {
+        return Err(TableError::NotAMatrix);
+    }
     if order == Order::Fortran {
         values = (0..values.len()).map(|at| values[at % columns * rows + at / columns]).collect();
     }

@@ -98,7 +98,9 @@ function sheet(name, seconds, { matches, peers, tracklists }, recording) {
     const holder = play.peer && `held by ${play.peer}`;
     const about = names(play, dotted(play.artist, differences(play, "played"), holder));
     const when = times(play.query_start, play.query_end);
-    const line = play.peer ? h("li", "row", tile(play), about, when) : row(playButton(play, play.start), about, when);
+    const line = play.peer
+      ? h("li", "row", tile(play), about, when)
+      : row(playButton(play, play.start), about, when);
     return [gap, styled(line, { colour: colourOf(at) })];
   });
   const share = (/** @type {number} */ second) => `${(100 * second) / length}%`;

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use anyhow::Result;
-use overhear_library::{Error, Library};
+use overhear_library::Library;
 
 use crate::Outcome;
 use crate::commands::index::Reporter;
@@ -12,7 +12,7 @@ use crate::output;
 
 #[derive(clap::Args)]
 pub struct Share {
-    /// Folders or files; one that is not indexed yet is indexed first [default: list the shares]
+    /// Folders or files; what is new there is indexed first [default: list the shares]
     #[arg(value_name = "PATH")]
     paths: Vec<PathBuf>,
     /// Let peers download the files too
@@ -30,21 +30,14 @@ pub struct Unshare {
 impl Share {
     pub fn run(self, context: &Context) -> Result<Outcome> {
         let library = context.library()?;
-        for path in &self.paths {
-            match library.share(path, self.downloads) {
-                Err(Error::NotIndexed(path)) if path.exists() => {
-                    let mut reporter = Reporter::new(false);
-                    library.index(
-                        std::slice::from_ref(&path),
-                        &context.index_options(),
-                        &mut |event| reporter.show(event),
-                    )?;
-                    reporter.finish()?;
-                    library.share(&path, self.downloads)?
-                }
-                shared => shared?,
-            };
+        // A part of a folder may have been indexed before, and all of it is meant.
+        if !self.paths.is_empty() {
+            let mut reporter = Reporter::new(false);
+            library
+                .index(&self.paths, &context.index_options(), &mut |event| reporter.show(event))?;
+            reporter.finish()?;
         }
+        self.paths.iter().try_for_each(|path| library.share(path, self.downloads).map(drop))?;
         list(context, &library)
     }
 }

@@ -13,6 +13,8 @@ fn five_commands_lead_from_nothing_to_a_first_shared_search() {
     bo.write_audio("clip.wav", crate::common::part(&music(1, TRACK_SECONDS), 3.0, 8.0));
     bo.refuses("find clip.wav --peers", "peer invite");
 
+    ada.write_audio("Music/known.wav", &music(2, 3.0));
+    ada.lines("index Music/known.wav");
     assert!(ada.run("share Music").status.success());
     let _serving =
         Served::start(ada.command(&format!("--json serve --listen 127.0.0.1:0 {LOOPBACK}")));

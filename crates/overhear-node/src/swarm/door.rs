@@ -47,20 +47,33 @@ impl Swarm {
             };
             let swarm = self.clone();
             self.spawn(async move {
-                let Ok(Some((streams, hello))) = timeout(GREETING_TIME, hear_hello(incoming)).await
+                let Ok(Some((mut streams, hello))) =
+                    timeout(GREETING_TIME, hear_hello(incoming)).await
                 else {
                     return;
                 };
                 drop(turn);
-                let connection = streams.connection.clone();
-                if let Err(problem) = swarm.answer(streams, hello).await {
-                    problem.close(&connection);
+                // The streams outlive a refusal, or their end could reach the caller before its reason.
+                match swarm.answer(&mut streams, hello).await {
+                    Ok(Some(life)) => {
+                        let caller = id_of(streams.connection.remote_id());
+                        swarm.update(|state| {
+                            state.on_linked(caller, Link::start(&swarm, streams, life))
+                        });
+                    }
+                    Ok(None) => {}
+                    Err(problem) => problem.close(&streams.connection),
                 }
             });
         }
     }
 
-    async fn answer(self: Arc<Self>, mut streams: Streams, hello: Hello) -> Result<(), Problem> {
+    /// Gives the caller's life, if the connection is to become a link.
+    async fn answer(
+        self: &Arc<Self>,
+        streams: &mut Streams,
+        hello: Hello,
+    ) -> Result<Option<u64>, Problem> {
         let caller = id_of(streams.connection.remote_id());
         let purpose = match hello {
             Hello::Member { chain, purpose } => {
@@ -70,16 +83,17 @@ impl Swarm {
                 let welcome = self.update(|state| self.redeem(state, caller, &secret))?;
                 wire::write(&mut streams.send, &welcome).await?;
                 timeout(GREETING_TIME, streams.connection.closed()).await.ok();
-                return Ok(());
+                return Ok(None);
             }
         };
         match purpose {
             Purpose::Link { life } => {
                 wire::write(&mut streams.send, &Welcome::Link { life: self.life }).await?;
-                self.update(|state| state.on_linked(caller, Link::start(&self, streams, life)));
-                Ok(())
+                Ok(Some(life))
             }
-            Purpose::Fetch { hash, offset } => self.upload(streams, hash, offset).await,
+            Purpose::Fetch { hash, offset } => {
+                self.upload(streams, hash, offset).await.map(|()| None)
+            }
         }
     }
 

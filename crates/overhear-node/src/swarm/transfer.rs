@@ -112,7 +112,7 @@ impl Swarm {
 
     pub(super) async fn upload(
         &self,
-        mut streams: Streams,
+        streams: &mut Streams,
         hash: [u8; 32],
         offset: u64,
     ) -> Result<(), Problem> {

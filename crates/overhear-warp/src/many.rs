@@ -155,8 +155,8 @@ impl<S: Simd, T: Real> Batch<S, T> {
             left: [unreachable; N],
             diagonal: std::mem::replace(&mut self.edge[first_row.start], unreachable),
         };
-        for row in 0..N {
-            block.negated_samples[row] = -self.splat(samples[row])[0];
+        for (negated, sample) in block.negated_samples.iter_mut().zip(samples) {
+            *negated = -self.splat(sample)[0];
         }
         // Only at its two ends does the block reach out of the band.
         let clear = last_row.start..first_row.end.max(last_row.start);

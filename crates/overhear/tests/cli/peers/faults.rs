@@ -3,7 +3,7 @@
 use std::net::SocketAddr;
 
 use iroh::dns::DnsResolver;
-use iroh::endpoint::{ConnectionError, presets};
+use iroh::endpoint::{BindError, ConnectionError, presets};
 use iroh::{Endpoint, EndpointAddr, SecretKey};
 use overhear_node::swarm::{PROTOCOL, Problem, is_message};
 
@@ -22,10 +22,14 @@ fn address_of(peer: &Peer) -> SocketAddr {
 }
 
 /// It has no relay, no name server and no way to look up addresses.
-async fn endpoint(key: SecretKey, address: SocketAddr, protocol: &[u8]) -> Endpoint {
+async fn endpoint(
+    key: SecretKey,
+    address: SocketAddr,
+    protocol: &[u8],
+) -> Result<Endpoint, BindError> {
     let builder = Endpoint::builder(presets::Minimal).secret_key(key).alpns(vec![protocol.into()]);
     let builder = builder.dns_resolver(DnsResolver::builder().disable_fallback().build());
-    builder.clear_ip_transports().bind_addr(address).unwrap().bind().await.unwrap()
+    builder.clear_ip_transports().bind_addr(address).unwrap().bind().await
 }
 
 fn framed(message: &[u8]) -> Vec<u8> {
@@ -46,8 +50,9 @@ fn a_stranger_gets_not_one_byte() {
         (vec![255; 4], Problem::Malformed),
     ];
     overhear_node::runtime().unwrap().block_on(async {
-        let stranger =
-            endpoint(SecretKey::generate(), "127.0.0.1:0".parse().unwrap(), PROTOCOL).await;
+        let stranger = endpoint(SecretKey::generate(), "127.0.0.1:0".parse().unwrap(), PROTOCOL)
+            .await
+            .unwrap();
         for (greeting, problem) in greetings {
             assert_eq!(is_message(&greeting[4..]), problem != Problem::Malformed);
             let connection = stranger.connect(target.clone(), PROTOCOL).await.unwrap();
@@ -81,7 +86,8 @@ fn a_faulty_member_costs_only_its_own_answers_and_is_named() {
     ];
     for (protocol, after_welcome, reason) in faults {
         let runtime = overhear_node::runtime().unwrap();
-        let mock = runtime.block_on(endpoint(key_of(&odd), address, protocol));
+        // A process that another test is starting holds the last socket for a moment.
+        let mock = eventually(|| runtime.block_on(endpoint(key_of(&odd), address, protocol)));
         let (script, spawner) = ([&WELCOME, after_welcome].concat(), runtime.handle().clone());
         runtime.spawn(async move {
             while let Some(incoming) = mock.accept().await {

@@ -74,9 +74,9 @@ def rank(line: dict[str, Any], stems: list[str]) -> int:
     )
 
 
-def forget_quarter(db: Path, filler: Path) -> Run:
-    """A quarter of the albums in the first 20,000 tracks, which has a full segment written again."""
-    albums = sorted(filler.glob("*/*"), key=lambda album: int(album.name))[: 20_000 // 12 : 4]
+def forget_third(db: Path, filler: Path) -> Run:
+    """A third of the albums in the first 20,000 tracks, which has a full segment written again."""
+    albums = sorted(filler.glob("*/*"), key=lambda album: int(album.name))[: 20_000 // 12 : 3]
     with tempfile.TemporaryDirectory(dir=db.parent) as copy:
         shutil.copy(db / "catalogue.sqlite", copy)
         shutil.copytree(db / "segments", Path(copy) / "segments", copy_function=os.link)
@@ -125,7 +125,7 @@ def figures(folder: Path, size: int) -> dict[str, str]:
         rescan = run("index", filler, repeats=3)
         walk = min(measure("find", filler, "-type", "f", "-size", "-0").cpu_seconds for _ in range(3))
         result["Rescan"] = f"{rescan}, {rescan.cpu_seconds / walk:.1f} × a walk with `stat`"
-        result["Rewriting a segment, after `remove`"] = str(forget_quarter(db, filler))
+        result["Rewriting a segment, after `remove`"] = str(forget_third(db, filler))
     with tempfile.TemporaryDirectory() as album:
         for clip in files(DATA / "genres/clips")[:12]:
             shutil.copy(clip, album)

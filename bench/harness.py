@@ -46,7 +46,7 @@ class Row:
         if self.target is not None and ratio < self.target:
             aim += " (missed)"
         ours, theirs = (f"{figure(cost)} {self.unit}" for cost in (self.ours, self.theirs))
-        return f"| {self.what} | {ours} | {self.peer} | {theirs} | {ratio:.3g}× | {aim} |"
+        return f"| {self.what} | {ours} | {self.peer} | {theirs} | {figure(ratio)}× | {aim} |"
 
 
 @dataclass(frozen=True)
@@ -69,6 +69,12 @@ class Timing:
 
 def figure(cost: float) -> str:
     return f"{float(f'{cost:.3g}'):g}"
+
+
+def allocated_megabytes(process_id: int) -> float:
+    """A process's own memory, without mapped files. One that has ended has none. Linux only."""
+    words = Path(f"/proc/{process_id}/status").read_text().partition("RssAnon:")[2].split()
+    return int(words[0]) / 1000 if words else 0.0
 
 
 def files(folder: Path) -> list[Path]:

@@ -15,7 +15,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from harness import CACHE, RELEASE, ROOT, files
+from harness import CACHE, RELEASE, ROOT, allocated_megabytes, files
 
 MUSIC, CLIPS, DATA = CACHE / "music/library", CACHE / "music-clips", ROOT.parent / "shared/data"
 
@@ -37,17 +37,14 @@ class Run:
 def measure(*command: object) -> Run:
     with tempfile.TemporaryFile() as out:
         child = subprocess.Popen([str(word) for word in command], stdout=out, stderr=subprocess.DEVNULL)
-        kilobytes = 0
+        megabytes = 0.0
         while not (ended := os.wait4(child.pid, os.WNOHANG))[0]:
-            allocated = Path(f"/proc/{child.pid}/status").read_text().partition("RssAnon:")[2].split()
-            kilobytes = max(kilobytes, int(allocated[0]) if allocated else 0)
+            megabytes = max(megabytes, allocated_megabytes(child.pid))
             time.sleep(0.002)
         child.returncode = os.waitstatus_to_exitcode(ended[1])
         assert child.returncode in (0, 1), command
         out.seek(0)
-        return Run(
-            ended[2].ru_utime + ended[2].ru_stime, kilobytes / 1000, [json.loads(line) for line in out]
-        )
+        return Run(ended[2].ru_utime + ended[2].ru_stime, megabytes, [json.loads(line) for line in out])
 
 
 def table(path: Path) -> list[dict[str, str]]:

@@ -14,7 +14,7 @@ from pathlib import Path
 from statistics import median
 from typing import Any
 
-from harness import RELEASE, Inputs, Row, cpu_seconds, files, overhear
+from harness import RELEASE, Inputs, Row, allocated_megabytes, cpu_seconds, files, overhear
 
 CLIPS, ROUNDS = 200, 11
 CLIENTS, LOAD_SECONDS = 16, 60
@@ -50,11 +50,6 @@ class Server:
     def cpu_seconds(self) -> float:
         fields = Path(f"/proc/{self.process.pid}/stat").read_text().rpartition(")")[2].split()
         return (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK")
-
-    def megabytes(self) -> float:
-        """Its own memory, without the mapped index."""
-        status = Path(f"/proc/{self.process.pid}/status").read_text()
-        return int(status.partition("RssAnon:")[2].split()[0]) / 1000
 
 
 def best(answer: dict[str, Any]) -> list[str]:
@@ -97,7 +92,7 @@ def load(server: Server, cases: list[tuple[bytes, list[str]]], other_music: Path
             if "running" not in server.call(connection, "index"):
                 server.call(connection, "remove", folder)
                 server.call(connection, "index", folder)
-            sizes.append(server.megabytes())
+            sizes.append(allocated_megabytes(server.process.pid))
             time.sleep(0.1)
         outcomes = sum(counts, Counter[str]())
     print(f"answers under load: {dict(outcomes)}", file=sys.stderr)
@@ -123,7 +118,7 @@ def steady_cases(db: Path, clips: list[Path], other_music: Path) -> list[tuple[b
 
 
 def run(inputs: Inputs) -> Iterator[Row]:
-    db, clips = inputs.scratch / "db", sorted(inputs.clips.iterdir())
+    db, clips = inputs.scratch / "db", files(inputs.clips)
     clips = clips[:: max(1, len(clips) // CLIPS)][:CLIPS]
     overhear(db, "index", inputs.music)
     other_music = inputs.data / "genres/clips"

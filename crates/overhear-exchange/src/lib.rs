@@ -40,6 +40,12 @@ pub enum Error {
     Library(#[from] overhear_library::Error),
 }
 
+impl From<overhear_library::SearchError> for Error {
+    fn from(error: overhear_library::SearchError) -> Self {
+        Self::Library(error.into())
+    }
+}
+
 fn encode(value: &impl serde::Serialize) -> Vec<u8> {
     postcard::to_stdvec(value).expect("every payload can be encoded")
 }

@@ -146,8 +146,13 @@ impl Rung {
                 let proceed = |_cells| (effort.proceed)();
                 // One more than may be sent, so that `outcome` can tell that some were left out.
                 let limit = limit + usize::from(limit == MAX_MATCHES);
-                let findings =
-                    library.verify_phrase(phrase, &survivors, limit, effort.waveforms, &proceed)?;
+                let findings = library.searcher(&SearchOptions::default())?.verify_phrase(
+                    phrase,
+                    &survivors,
+                    limit,
+                    effort.waveforms,
+                    &proceed,
+                )?;
                 findings.ok_or(Error::Stopped)?
             }
             (Query::Phrase(_), Among::Scope(_)) | (_, Among::Survivors(_)) => {
@@ -172,17 +177,18 @@ fn survivors(
         Among::Survivors(survivors) => survivors,
         Among::Scope(scope) => {
             let options = SearchOptions { scope, ..SearchOptions::default() };
-            let screened = library.screen_phrase(screen, at_phrases, &options, proceed)?;
+            let screened =
+                library.searcher(&options)?.screen_phrase(screen, at_phrases, proceed)?;
             match screened.ok_or(Error::Stopped)? {
                 survivors if decode => survivors,
                 survivors => return Ok(survivors),
             }
         }
     };
-    let mut left = Vec::new();
+    let (searcher, mut left) = (library.searcher(&SearchOptions::default())?, Vec::new());
     for batch in candidates.chunks(NARROWED_A_THREAD * rayon::current_num_threads()) {
         proceed().then_some(()).ok_or(Error::Stopped)?;
-        left.extend(library.narrow_phrase(screen, batch.to_vec(), decode.then_some(waveforms))?);
+        left.extend(searcher.narrow_phrase(screen, batch.to_vec(), decode.then_some(waveforms))?);
     }
     Ok(left)
 }

@@ -43,8 +43,7 @@ static PEERS: LazyLock<Vec<(TempDir, Library)>> = LazyLock::new(|| {
 });
 
 fn hear(question: &Question, name: &str, from: f64, to: f64) -> Query {
-    Query::hear(question, Listening { path: &sample(name), span: Span::new(Some(from), Some(to)) })
-        .unwrap()
+    Query::hear(question, Listening::new(&sample(name), Span::new(Some(from), Some(to)))).unwrap()
 }
 
 fn report(query: &Query) -> Report {

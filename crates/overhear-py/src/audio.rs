@@ -8,7 +8,7 @@ use overhear_analysis::dsp::Resampler;
 use overhear_analysis::melody::{PITCH_HOP_SAMPLES, track_pitch};
 use overhear_analysis::{SPECTRUM_RATE_HZ, fma};
 use overhear_lab::features::{FeatureError, Features};
-use overhear_library::{Error, jobs, to_json};
+use overhear_library::{SearchError, jobs, to_json};
 use pyo3::prelude::*;
 
 use crate::errors::{of_audio, of_library, of_query, of_value};
@@ -56,7 +56,7 @@ pub fn pitch<'py>(py: Python<'py>, path: PathBuf, subject: &str) -> PyResult<(f6
 pub fn compare(py: Python<'_>, a: (PathBuf, String), b: (PathBuf, String)) -> PyResult<String> {
     in_background(py, 2, move || match jobs::compare(&a.0, &b.0) {
         Ok(comparison) => Ok(to_json(&comparison).to_string()),
-        Err(Error::Unusable { path, cause }) => {
+        Err(SearchError::Unusable { path, cause }) => {
             Err(of_query(if path == a.0 { &a.1 } else { &b.1 }, cause.into()))
         }
         Err(error) => Err(of_library(error)),

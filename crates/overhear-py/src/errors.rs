@@ -5,7 +5,7 @@ use std::io::{self, ErrorKind};
 use std::path::Path;
 
 use overhear_audio::AudioError;
-use overhear_library::{Error, QueryError};
+use overhear_library::{Error, QueryError, SearchError, StoreError};
 use pyo3::PyErr;
 use pyo3::exceptions::{PyLookupError, PyOSError, PyValueError};
 
@@ -44,16 +44,15 @@ pub fn of_query(subject: &str, error: Error) -> PyErr {
     }
 }
 
-pub fn of_library(error: Error) -> PyErr {
+pub fn of_library(error: impl Into<Error>) -> PyErr {
+    let error = error.into();
     match &error {
-        Error::Io { cause, .. } => of_system(cause.kind(), error.to_string()),
-        Error::Unusable { path, cause: QueryError::Audio(cause) } => {
+        Error::Store(StoreError::Io { cause, .. }) => of_system(cause.kind(), error.to_string()),
+        Error::Search(SearchError::Unusable { path, cause: QueryError::Audio(cause) }) => {
             of_audio(&path.to_string_lossy(), cause)
         }
         Error::NoSuchTrack(_) | Error::NotIndexed(_) => PyLookupError::new_err(error.to_string()),
-        Error::Catalogue(_) | Error::NewerFormat { .. } | Error::Damaged { .. } => {
-            PyOSError::new_err(error.to_string())
-        }
+        Error::Store(_) => PyOSError::new_err(error.to_string()),
         _ => of_value(error),
     }
 }

@@ -53,9 +53,9 @@ impl Library {
     fn ask(&self, py: Python<'_>, question: Question, request: Request) -> PyResult<String> {
         self.run(py, move |library| {
             let (path, span) = request.audio(library)?;
-            let leave_out = question.leaves_out_query().then(|| path.clone());
+            let leave_out = Vec::from_iter(question.leaves_out_query().then(|| path.clone()));
             let options = SearchOptions { leave_out, ..request.options(question.default_limit())? };
-            let query = library.query(&question, Listening { path: &path, span });
+            let query = library.query(&question, Listening::new(&path, span));
             let findings = query.and_then(|query| library.findings(&query, &options));
             let findings = findings.map_err(|error| of_query(&request.subject, error))?;
             Ok((findings.matches, findings.unverified))
@@ -132,7 +132,7 @@ impl Library {
         let options = request.options(usize::MAX)?;
         self.run(py, move |library| {
             let (path, span) = request.audio(library)?;
-            let plays = library.plays(Listening { path: &path, span }, &options);
+            let plays = library.plays(Listening::new(&path, span), &options);
             Ok((plays.map_err(|error| of_query(&request.subject, error))?, json!([])))
         })
     }
@@ -148,7 +148,10 @@ impl Library {
     }
 
     fn playlist(&self, py: Python<'_>, playlist: Playlist) -> PyResult<String> {
-        self.run(py, |library| library.playlist(&playlist.options(library)?).map_err(of_library))
+        self.run(py, |library| {
+            let (playlist, options) = playlist.options(library)?;
+            library.playlist(&playlist, &options).map_err(of_library)
+        })
     }
 
     fn clusters(&self, py: Python<'_>, count: Option<i64>) -> PyResult<String> {
@@ -162,9 +165,9 @@ impl Library {
                 Ok(json!({ "cluster": number, "label": label, "size": size, "tracks": tracks }))
             };
             let clusters =
-                library.sounds().and_then(|all| all.clusters(count.and_then(NonZeroUsize::new)));
+                library.sounds().map_err(of_library)?.clusters(count.and_then(NonZeroUsize::new));
             let lines = (1..).zip(clusters.map_err(of_library)?).map(line);
-            lines.collect::<Result<Vec<_>, _>>().map_err(of_library)
+            lines.collect::<overhear_library::Result<Vec<_>>>().map_err(of_library)
         })
     }
 

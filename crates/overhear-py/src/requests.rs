@@ -39,7 +39,7 @@ impl Request {
             Source::File(ref path) => (path.clone(), span),
             Source::Track(id) => {
                 let track = library.track(id).map_err(of_library)?;
-                (track.path.clone(), span.within(track.audio().span))
+                (track.path.clone(), span.within(track.span()))
             }
         })
     }
@@ -64,20 +64,20 @@ pub struct Playlist {
 }
 
 impl Playlist {
-    pub fn options(self, library: &Library) -> PyResult<PlaylistOptions> {
+    pub fn options(self, library: &Library) -> PyResult<(PlaylistOptions, SearchOptions)> {
         let seed = |name: &PathBuf| library.seed(name).map_err(of_library);
         let tracks = PlaylistLength::Tracks(at_least(1, "count", self.tracks)?);
-        Ok(PlaylistOptions {
+        let playlist = PlaylistOptions {
             seeds: self.seeds.iter().map(seed).collect::<PyResult<_>>()?,
             to: self.to.as_ref().map(seed).transpose()?,
             length: self.seconds.map_or(tracks, PlaylistLength::Seconds),
             rules: TrackRules {
-                only_folders: Vec::from_iter(self.within),
-                without_folders: self.not_in,
                 without_genres: self.not_genres,
                 min_seconds: self.min_seconds,
                 max_seconds: self.max_seconds,
             },
-        })
+        };
+        let (scope, leave_out) = (scope(self.within), self.not_in);
+        Ok((playlist, SearchOptions { scope, leave_out, ..SearchOptions::default() }))
     }
 }

@@ -93,7 +93,10 @@ impl<'a> Music<'a> {
     }
 
     fn waveform(&self, Song { track, .. }: &Song) -> Result<Arc<Vec<u8>>> {
-        let waveform = self.library.whole_waveform(track, &self.waveforms)?;
+        let searcher = self.library.searcher(&SearchOptions::default())?;
+        let waveform = searcher
+            .whole_waveform(track, &self.waveforms)
+            .map_err(overhear_library::Error::from)?;
         waveform.ok_or_else(|| SimulationError::Unreadable(track.path.clone()))
     }
 
@@ -142,7 +145,7 @@ impl<'a> Music<'a> {
             SearchOptions { limit: count, scope: self.scope(), ..SearchOptions::default() };
         let mut nearest = vec![(0.0, 0); count];
         for model in index::sample(&mut random(seed, Choice::Tastes), count, TASTES.min(count)) {
-            let audio = self.songs[model].track.audio();
+            let audio = overhear_library::Listening::of_track(&self.songs[model].track);
             let query = match self.library.query(&Question::Similar, audio) {
                 // A silent song is nobody's taste.
                 Err(overhear_library::Error::Query(_)) => continue,

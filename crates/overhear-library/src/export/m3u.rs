@@ -3,9 +3,8 @@
 use std::fmt::Write;
 use std::path::{Path, PathBuf};
 
+use overhear_store::{Track, one_line, paths};
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_encode};
-
-use crate::{Track, one_line, paths};
 
 const URL_PATH: &AsciiSet = &NON_ALPHANUMERIC.remove(b'/').remove(b'.').remove(b'-').remove(b'_');
 

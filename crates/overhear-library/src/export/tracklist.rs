@@ -3,10 +3,10 @@
 use std::fmt::Write;
 use std::path::Path;
 
+use overhear_indexing::cue::FRAMES_PER_SECOND;
+use overhear_search::Match;
+use overhear_store::one_line;
 use serde::Deserialize;
-
-use crate::index::cue::FRAMES_PER_SECOND;
-use crate::{Match, one_line};
 
 /// A longer gap between two plays is a track of its own in a CUE sheet.
 const UNKNOWN_SECONDS: f64 = 10.0;

@@ -4,7 +4,7 @@ use axum::Json;
 use axum::http::header::{CONTENT_LENGTH, CONTENT_TYPE, RETRY_AFTER, WWW_AUTHENTICATE};
 use axum::http::{HeaderValue, StatusCode};
 use axum::response::{IntoResponse, Response};
-use overhear_library::{Error, QueryError};
+use overhear_library::{Error, IndexError, QueryError, SearchError};
 use serde::Serialize;
 use utoipa::ToSchema;
 
@@ -46,8 +46,11 @@ impl From<Error> for ApiError {
     fn from(error: Error) -> Self {
         let status = match error {
             Error::Query(QueryError::OverLimit { .. }) => StatusCode::PAYLOAD_TOO_LARGE,
-            Error::Query(_) | Error::Unusable { .. } => StatusCode::UNPROCESSABLE_ENTITY,
-            Error::BadPlaylist | Error::BadPattern { .. } => StatusCode::BAD_REQUEST,
+            Error::Query(_) | Error::Search(SearchError::Unusable { .. }) => {
+                StatusCode::UNPROCESSABLE_ENTITY
+            }
+            Error::Search(SearchError::BadPlaylist)
+            | Error::Indexing(IndexError::BadPattern { .. }) => StatusCode::BAD_REQUEST,
             Error::NoSuchTrack(_) | Error::NotIndexed(_) | Error::NotShared(_) => {
                 StatusCode::NOT_FOUND
             }
@@ -55,6 +58,12 @@ impl From<Error> for ApiError {
             _ => StatusCode::INTERNAL_SERVER_ERROR,
         };
         Self::new(status, error)
+    }
+}
+
+impl From<SearchError> for ApiError {
+    fn from(error: SearchError) -> Self {
+        Error::from(error).into()
     }
 }
 

@@ -168,15 +168,15 @@ pub(super) fn hear(
     let (name, query) = match parameters.track {
         Some(id) => {
             let track = library.track(id)?;
-            let (path, span) = (track.path.clone(), span.within(track.audio().span));
-            options.leave_out = question.leaves_out_query().then(|| path.clone());
-            let query = library.query(question, Listening { path: &path, span })?;
+            let (path, span) = (track.path.clone(), span.within(track.span()));
+            options.leave_out.extend(question.leaves_out_query().then(|| path.clone()));
+            let query = library.query(question, Listening::new(&path, span))?;
             (path.to_string_lossy().into(), query)
         }
         None => {
             let file = upload.into_file()?;
-            let audio = Listening { path: file.path(), span: span.limited_to(MAX_SECONDS) };
-            ("-".into(), Query::hear(question, audio).map_err(overhear_library::Error::from)?)
+            let audio = Listening::new(file.path(), span.limited_to(MAX_SECONDS));
+            ("-".into(), Query::hear(question, audio)?)
         }
     };
     Ok(Heard { name, query, options })

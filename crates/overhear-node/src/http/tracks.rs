@@ -163,7 +163,7 @@ async fn contours(State(node): State<Arc<Node>>, Query(tunes): Query<Tunes>, bod
     let upload = Upload::receive(body).await?;
     let align = move || {
         let file = upload.into_file()?;
-        let audio = Listening { path: file.path(), span: Span::WHOLE.limited_to(MAX_SECONDS) };
+        let audio = Listening::new(file.path(), Span::WHOLE.limited_to(MAX_SECONDS));
         let library::Query::Hum(hum) = node.library.query(&Question::Hum, audio)? else {
             unreachable!("a query is of its question's kind")
         };

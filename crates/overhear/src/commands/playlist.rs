@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use anyhow::{Result, bail};
-use overhear_library::Scope;
+use overhear_library::SearchOptions;
 use overhear_library::export::{PathStyle, m3u8};
 use overhear_library::jobs::{PlaylistLength, PlaylistOptions, TrackRules};
 
@@ -61,22 +61,19 @@ impl Playlist {
     pub fn run(self, context: &Context) -> Result<Outcome> {
         self.destination.check()?;
         let library = context.library()?;
-        let only_folders = match super::index::scope_of(&self.folders, context, &library)? {
-            Scope::Under(folders) => folders,
-            Scope::Everything => Vec::new(),
-        };
-        let tracks = library.playlist(&PlaylistOptions {
+        let scope = super::index::scope_of(&self.folders, context, &library)?;
+        let options = SearchOptions { scope, leave_out: self.not_in, ..SearchOptions::default() };
+        let playlist = PlaylistOptions {
             seeds: self.seeds.iter().map(|seed| library.seed(seed)).collect::<Result<_, _>>()?,
             to: self.to.map(|to| library.seed(&to)).transpose()?,
             length: self.length.map_or(PlaylistLength::Tracks(self.count), PlaylistLength::Seconds),
             rules: TrackRules {
-                only_folders,
-                without_folders: self.not_in,
                 without_genres: self.not_genre,
                 min_seconds: self.min_length,
                 max_seconds: self.max_length,
             },
-        })?;
+        };
+        let tracks = library.playlist(&playlist, &options)?;
         if tracks.is_empty() {
             bail!("no indexed track may be in this playlist");
         }

@@ -7,7 +7,7 @@ use axum::extract::State;
 use axum::http::header::CONTENT_TYPE;
 use axum::http::{HeaderMap, StatusCode};
 use multer::{Constraints, Multipart, SizeLimit};
-use overhear_library::{Error, jobs};
+use overhear_library::{SearchError, jobs};
 use utoipa::ToSchema;
 
 use crate::Node;
@@ -56,7 +56,7 @@ pub(super) async fn compare(
     let work = move || {
         let (a, b) = (a.into_file()?, b.into_file()?);
         match jobs::compare(a.path(), b.path()) {
-            Err(Error::Unusable { path, cause }) => {
+            Err(SearchError::Unusable { path, cause }) => {
                 let which = if path == a.path() { "first" } else { "second" };
                 Err(ApiError::new(
                     StatusCode::UNPROCESSABLE_ENTITY,

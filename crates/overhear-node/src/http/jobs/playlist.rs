@@ -7,7 +7,7 @@ use axum::Json;
 use axum::extract::State;
 use overhear_library::export::{PathStyle, m3u8};
 use overhear_library::jobs::{PlaylistLength, PlaylistOptions, TrackRules};
-use overhear_library::{Library, Track};
+use overhear_library::{Library, Scope, SearchOptions, Track};
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
@@ -82,17 +82,22 @@ fn make(library: &Library, wishes: Wishes) -> Reply<Playlist> {
         Some((folder, prefix)) => PathStyle::Rewritten { folder: typed_path(&folder)?, prefix },
         None => PathStyle::Absolute,
     };
-    let tracks = library.playlist(&PlaylistOptions {
+    let scope = match paths(&wishes.folders)? {
+        folders if folders.is_empty() => Scope::Everything,
+        folders => Scope::Under(folders),
+    };
+    let options =
+        SearchOptions { scope, leave_out: paths(&wishes.not_in)?, ..SearchOptions::default() };
+    let playlist = PlaylistOptions {
         seeds: wishes.seeds.into_iter().map(seed).collect::<Result<_, _>>()?,
         to: wishes.to.map(seed).transpose()?,
         length,
         rules: TrackRules {
-            only_folders: paths(&wishes.folders)?,
-            without_folders: paths(&wishes.not_in)?,
             without_genres: wishes.not_genre,
             min_seconds: wishes.min_length,
             max_seconds: wishes.max_length,
         },
-    })?;
+    };
+    let tracks = library.playlist(&playlist, &options)?;
     Ok(Playlist { m3u8: m3u8(&tracks, &style), tracks })
 }

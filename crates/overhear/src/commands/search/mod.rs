@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Result, ensure};
 use indicatif::DecimalBytes;
 use overhear_library::{
-    Error, Findings, Library, Listening, Question, SearchOptions, Span, Track, Unverified,
+    Error, Findings, Library, Listening, Question, SearchOptions, Span, Unverified,
 };
 use overhear_node::swarm::{HeldMatch, Merged, Reach};
 use rayon::prelude::*;
@@ -115,7 +115,7 @@ impl Search {
         Ok(SearchOptions {
             limit: self.limit.map_or(usual_limit, usize::from),
             scope: super::index::scope_of(&self.folders, context, library)?,
-            leave_out: None,
+            ..SearchOptions::default()
         })
     }
 
@@ -137,10 +137,10 @@ impl Search {
         let path = piped.as_ref().or(self.recording.as_ref()).map_or(name, NamedTempFile::path);
         let by_id = (!path.exists()).then(|| library.track_named(path).ok()).flatten();
         let by_id = by_id.as_ref().filter(|track| Path::new(&track.id.to_string()) == name);
-        let whole = by_id.map_or(Listening::whole(path), Track::audio);
+        let whole = by_id.map_or(Listening::whole(path), Listening::of_track);
         let audio = Listening { span: self.span().within(whole.span), ..whole };
         let leave_out = question.leaves_out_query().then(|| audio.path.into());
-        let options = SearchOptions { leave_out, ..options.clone() };
+        let options = SearchOptions { leave_out: Vec::from_iter(leave_out), ..options.clone() };
         let query = name.to_string_lossy().into_owned();
         let search = |summary| Ok((library.findings(&summary, &options)?, summary));
         match library.query(question, audio).and_then(search) {

@@ -1,0 +1,80 @@
+//! The stretches that two files share. One of them becomes a library of one track for the other.
+
+use std::path::Path;
+
+use overhear_analysis::peaks::STORED_RANKS;
+use overhear_analysis::{Analysis, Wanted};
+use overhear_store::json::rounded;
+use overhear_store::segment::{Column, Record};
+use overhear_store::{SegmentSet, Span};
+use serde::Serialize;
+
+use crate::clip::{Expect, Follower, MAX_HOURS, Passage, seconds_of};
+use crate::view::View;
+use crate::{Listening, Result};
+
+/// A stretch that two files share. Times are in seconds.
+#[derive(Clone, Debug, Serialize)]
+pub struct Stretch {
+    /// Where it starts in the first file.
+    pub a_start: f64,
+    /// Where it ends there.
+    pub a_end: f64,
+    /// Where it starts in the second file.
+    pub b_start: f64,
+    /// Where it ends there.
+    pub b_end: f64,
+    /// How much later it starts in the second file.
+    pub offset: f64,
+    /// The first file's tempo over the second's.
+    pub tempo: f64,
+    /// By how many semitones the first file is higher.
+    pub pitch: f64,
+    /// From 0 to 1, as for a clip.
+    pub score: f64,
+}
+
+/// What two files have in common.
+#[derive(Clone, Debug, Serialize)]
+pub struct Comparison {
+    /// The first file's length in seconds.
+    pub a_duration: f64,
+    /// The second file's.
+    pub b_duration: f64,
+    /// In order of their place in the first file, each part of which is in one at most.
+    pub stretches: Vec<Stretch>,
+}
+
+/// Compares two audio files, without a database.
+pub fn compare(a: &Path, b: &Path) -> Result<Comparison> {
+    let analyse = |path: &Path, wanted| -> Result<Analysis> {
+        let audio = Listening::new(path, Span::WHOLE.limited_to(MAX_HOURS * 3600.0));
+        audio.analyse(wanted).map_err(|error| error.about(path))
+    };
+    let stored = Wanted { peak_ranks: STORED_RANKS, ..Wanted::NOTHING };
+    let (a, b) = rayon::join(|| analyse(a, Wanted::QUERY_PEAKS), || analyse(b, stored));
+    let (a, b) = (a?, b?);
+
+    let record = Record::new(&b);
+    let set = SegmentSet::of_peaks(record.ticks, record.as_ref().column(Column::Peaks))?;
+    let passages = Follower::through(&View::of_all(&set), Expect::Anything, a.peaks)?;
+    Ok(Comparison {
+        a_duration: rounded(a.seconds, 3),
+        b_duration: rounded(b.seconds, 3),
+        stretches: passages.iter().map(stretch).collect(),
+    })
+}
+
+fn stretch(passage: &Passage) -> Stretch {
+    let (a, b, hit) = (&passage.query_ticks, &passage.track_ticks, passage.hit());
+    Stretch {
+        a_start: seconds_of(a.start),
+        a_end: seconds_of(a.end),
+        b_start: seconds_of(b.start),
+        b_end: seconds_of(b.end),
+        offset: seconds_of(b.start - a.start),
+        tempo: hit.details.tempo.unwrap_or(1.0),
+        pitch: hit.details.pitch.unwrap_or(0.0),
+        score: rounded(hit.score, 4),
+    }
+}

@@ -1,0 +1,77 @@
+//! What a search answers.
+
+use overhear_store::Track;
+use serde::{Deserialize, Serialize};
+
+/// What a kind of search can say about a match, beyond its score.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Details {
+    /// The second in the track at which the query begins.
+    pub start: Option<f64>,
+    /// The query's tempo over the track's.
+    pub tempo: Option<f64>,
+    /// By how many semitones the query is higher than the track.
+    pub pitch: Option<f64>,
+    /// Whether it fits too poorly to count as found.
+    pub guess: Option<bool>,
+    /// By how many whole semitones, from -5 to 6, the query's key is above the track's.
+    pub transpose: Option<i32>,
+    /// The warping distance, as an RMS difference a sample.
+    pub distance: Option<f64>,
+    /// The second in a scanned recording at which the track starts to play.
+    pub query_start: Option<f64>,
+    /// The second at which it stops.
+    pub query_end: Option<f64>,
+}
+
+/// An answer to a query.
+#[derive(Clone, Debug, Serialize)]
+pub struct Match {
+    /// The track.
+    #[serde(flatten)]
+    pub track: Track,
+    /// From 0 to 1. It does not depend on what else the library holds.
+    pub score: f64,
+    /// Where and how it matches.
+    #[serde(flatten)]
+    pub details: Details,
+}
+
+impl Match {
+    /// Orders the plays of a recording by time.
+    pub fn in_order_of_play(&self, other: &Self) -> std::cmp::Ordering {
+        let start = |play: &Self| play.details.query_start.unwrap_or_default();
+        start(self).total_cmp(&start(other))
+    }
+
+    /// Whether it is listed only for want of anything better.
+    pub fn is_guess(&self) -> bool {
+        self.details.guess == Some(true)
+    }
+}
+
+/// A track that may hold a match, but whose file could not be read to make sure.
+#[derive(Clone, Debug, Serialize)]
+pub struct Unverified {
+    /// The track.
+    #[serde(flatten)]
+    pub track: Track,
+    /// Why not, as the rest of a sentence that starts with the file's name.
+    pub reason: String,
+}
+
+/// All that a search has to say.
+#[derive(Clone, Debug, Default)]
+pub struct Findings {
+    /// Best first.
+    pub matches: Vec<Match>,
+    /// Only a phrase search reads the tracks' files, so only it has any.
+    pub unverified: Vec<Unverified>,
+}
+
+/// A match whose track has not been looked up yet.
+pub(crate) struct Hit {
+    pub entry: u64,
+    pub score: f64,
+    pub details: Details,
+}

@@ -1,0 +1,63 @@
+//! What can go wrong with a database's own files.
+
+use std::io;
+use std::path::{Path, PathBuf};
+
+/// The result of a call into the store.
+pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+/// Why a database cannot be read or written.
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    /// A file of the database cannot be read or written.
+    #[error("cannot use {}: {cause}", path.display())]
+    Io {
+        /// The file or folder.
+        path: PathBuf,
+        /// What the operating system said.
+        cause: io::Error,
+    },
+    /// SQLite failed.
+    #[error("cannot use the catalogue: {0}")]
+    Catalogue(rusqlite::Error),
+    /// A later overhear wrote the database.
+    #[error(
+        "the database has format {found}, but this overhear reads only up to {}: upgrade overhear",
+        crate::FORMAT_VERSION
+    )]
+    NewerFormat {
+        /// The database's format version.
+        found: u32,
+    },
+    /// A segment is missing or fails its checksum.
+    #[error("{} {problem}: run `overhear check --repair`", path.display())]
+    Damaged {
+        /// The segment.
+        path: PathBuf,
+        /// What is wrong with it.
+        problem: &'static str,
+    },
+}
+
+impl Error {
+    /// The stable name of this error, for programs.
+    pub fn code(&self) -> &'static str {
+        match self {
+            Self::Io { .. } => "io",
+            Self::Catalogue(_) => "catalogue",
+            Self::NewerFormat { .. } => "newer_format",
+            Self::Damaged { .. } => "damaged",
+        }
+    }
+
+    /// Names the file that an I/O error is about.
+    pub fn at(path: &Path) -> impl FnOnce(io::Error) -> Self {
+        move |cause| Self::Io { path: path.into(), cause }
+    }
+}
+
+impl From<rusqlite::Error> for Error {
+    fn from(error: rusqlite::Error) -> Self {
+        Self::Catalogue(error)
+    }
+}

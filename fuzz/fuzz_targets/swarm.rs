@@ -1,7 +1,7 @@
 //! Tickets, and the messages of membership.
 #![no_main]
 
-use overhear_node::swarm::{Ticket, is_message};
+use overhear_swarm::{Ticket, is_message};
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     is_message(bytes);

@@ -25,5 +25,5 @@ pub enum Error {
     BadToken,
     /// A file in the database's folder cannot be written.
     #[error(transparent)]
-    File(#[from] crate::FileError),
+    File(#[from] overhear_swarm::files::FileError),
 }

@@ -1,4 +1,4 @@
-//! A running overhear: its web page, its HTTP API and its peers. This is the only async code.
+//! overhear's server: the web page and the HTTP API, over a library and its swarm.
 //!
 //! ```
 //! use overhear_library::{IndexOptions, Library};
@@ -18,17 +18,14 @@
 
 pub mod client;
 mod error;
-mod files;
 pub mod http;
 mod indexer;
 mod latest;
 mod node;
 mod queue;
 mod running;
-pub mod swarm;
 
 pub use error::{Error, Result};
-pub use files::FileError;
 pub use node::Node;
 pub use running::Running;
 

@@ -5,12 +5,12 @@ use std::sync::Arc;
 
 use axum::body::Bytes;
 use overhear_library::{IndexOptions, Library, TrackFilter};
+use overhear_swarm::Peering;
 use tokio::sync::Semaphore;
 
 use crate::indexer::Indexer;
 use crate::latest::Latest;
 use crate::queue::Queue;
-use crate::swarm::Peering;
 
 /// How many tracks may be converted for players at once.
 const PLAYERS: usize = 32;

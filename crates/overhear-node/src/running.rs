@@ -8,9 +8,9 @@ use std::fs::{self, File, TryLockError};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
+use overhear_swarm::files::{try_lock, write_private};
 use serde::{Deserialize, Serialize};
 
-use crate::files::{try_lock, write_private};
 use crate::{Error, Result};
 
 const LOCK: &str = "serve.lock";

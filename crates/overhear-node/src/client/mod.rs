@@ -15,6 +15,9 @@ use axum::http::header::{AUTHORIZATION, CONTENT_TYPE, HOST};
 use axum::http::{Method, Request};
 use hyper_util::rt::TokioIo;
 use overhear_library::{Library, Match, Query};
+use overhear_swarm::{
+    Invitation, LOCK_PAUSE, LOCK_WAIT, Member, Merged, Peering, Removal, Settings, Spread, Status,
+};
 pub use save::{FileId, Saved};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
@@ -24,10 +27,6 @@ use tower::ServiceExt;
 
 use crate::Running;
 use crate::http::peers::{Invite, Join, Remove, own_router};
-use crate::swarm::{
-    self, Invitation, LOCK_PAUSE, LOCK_WAIT, Member, Merged, Peering, Removal, Settings, Spread,
-    Status,
-};
 
 /// The result of a [`Client`]'s call.
 pub type Result<T, E = Error> = std::result::Result<T, E>;
@@ -43,7 +42,7 @@ pub enum Error {
     Transport(#[from] io::Error),
     /// The swarm cannot be used.
     #[error(transparent)]
-    Swarm(#[from] swarm::Error),
+    Swarm(#[from] overhear_swarm::Error),
     /// The database cannot.
     #[error(transparent)]
     Library(#[from] overhear_library::Error),
@@ -92,7 +91,7 @@ impl Client {
                 let peering = Arc::new(peering);
                 return Ok(Self { way: Way::Own(peering.clone(), own_router(peering)), runtime });
             }
-            (began.elapsed() < LOCK_WAIT).then_some(()).ok_or(swarm::Error::InUse)?;
+            (began.elapsed() < LOCK_WAIT).then_some(()).ok_or(overhear_swarm::Error::InUse)?;
             std::thread::sleep(LOCK_PAUSE);
         }
     }

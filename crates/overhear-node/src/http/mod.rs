@@ -26,12 +26,12 @@ use axum::serve::ListenerExt;
 use axum::{Json, Router, middleware};
 use error::ApiError;
 use overhear_library::Scope;
+use overhear_swarm::{Peering, Settings};
 use serde::Serialize;
 use tokio::net::TcpListener;
 use utoipa_axum::router::OpenApiRouter;
 
 use crate::running::Claim;
-use crate::swarm::{self, Peering, Settings};
 use crate::{Error, Node, Result, Running};
 
 /// How long requests may go on after the server is told to stop. A track that plays would not end.
@@ -73,7 +73,7 @@ impl Server {
     }
 
     /// Remembers `changes`, and goes online if they name an address or the database is in a swarm.
-    pub async fn serve_peers(&self, changes: Settings) -> swarm::Result<()> {
+    pub async fn serve_peers(&self, changes: Settings) -> overhear_swarm::Result<()> {
         self.peering.serve(changes).await
     }
 

@@ -9,7 +9,7 @@ use indicatif::ProgressBar;
 use overhear_library::export::{TracklistFormat, tracklist};
 use overhear_library::jobs::Recording;
 use overhear_library::{Error, Library, Query, SearchOptions};
-use overhear_node::swarm::{Ask, HeldMatch, Scanned, Scanner};
+use overhear_swarm::{Ask, HeldMatch, Scanned, Scanner};
 
 use super::peers::{Asker, note_reach};
 use super::search::{Answer, Search, print};

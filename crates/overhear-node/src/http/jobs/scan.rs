@@ -11,6 +11,7 @@ use axum::response::IntoResponse;
 use overhear_library::export::{TracklistFormat, tracklist};
 use overhear_library::jobs::Recording;
 use overhear_library::{Library, SearchOptions, Span};
+use overhear_swarm::{Ask, HeldMatch, Merged, Reach, Scanned, Scanner, Spread, Swarm};
 use serde::{Deserialize, Serialize};
 use utoipa::{IntoParams, ToSchema};
 
@@ -18,7 +19,6 @@ use super::{Progress, at_once, with_progress};
 use crate::Node;
 use crate::http::upload::{Audio, MAX_RECORDING_BYTES, Upload};
 use crate::http::{ApiError, Reply, json, scope};
-use crate::swarm::{Ask, HeldMatch, Merged, Reach, Scanned, Scanner, Spread, Swarm};
 
 const MAX_HOURS: f64 = 24.0;
 

@@ -9,6 +9,7 @@ use axum::response::IntoResponse;
 use futures_util::stream;
 use overhear_exchange::Holding;
 use overhear_overlay::PeerId;
+use overhear_swarm::{Peering, hex};
 use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
 use serde::{Deserialize, Serialize};
 use utoipa::{IntoParams, ToSchema};
@@ -16,7 +17,6 @@ use utoipa_axum::routes;
 
 use super::PeerRoutes;
 use crate::http::{ApiError, Reply, json};
-use crate::swarm::{Peering, hex};
 
 /// With a number added, a name still fits in the 255 bytes that file systems allow.
 const MAX_STEM_BYTES: usize = 200;

@@ -5,13 +5,13 @@ use std::time::Duration;
 
 use axum::Json;
 use axum::extract::State;
+use overhear_swarm::{Invitation, Peering, Removal, Settings, Status};
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 use utoipa_axum::routes;
 
 use super::PeerRoutes;
 use crate::http::{Reply, json};
-use crate::swarm::{Invitation, Peering, Removal, Settings, Status};
 
 const TICKET_HOURS: f64 = 24.0;
 

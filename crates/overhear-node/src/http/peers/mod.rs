@@ -11,10 +11,10 @@ use std::sync::Arc;
 use axum::http::StatusCode;
 pub(crate) use files::Offer;
 pub(crate) use members::{Invite, Join, Remove};
+use overhear_swarm::{Error, Peering};
 use utoipa_axum::router::OpenApiRouter;
 
 use super::{ApiError, Routes};
-use crate::swarm::{Error, Peering};
 
 type PeerRoutes = OpenApiRouter<Arc<Peering>>;
 

@@ -11,6 +11,7 @@ use axum::response::IntoResponse;
 use futures_util::{StreamExt, stream};
 use overhear_library::{Findings, Unverified, to_json};
 use overhear_overlay::{MAX_MESSAGE_BYTES, Report};
+use overhear_swarm::{Merged, Peering, Spread, Swarm};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use utoipa::ToSchema;
@@ -21,7 +22,6 @@ use crate::Node;
 use crate::http::search::{Heard, Kind, Parameters, hear};
 use crate::http::upload::{Audio, Upload};
 use crate::http::{ApiError, Reply, Routes, blocking};
-use crate::swarm::{Merged, Peering, Spread, Swarm};
 
 pub(super) fn routes() -> Routes {
     Routes::new().routes(routes!(search_peers))

@@ -5,7 +5,7 @@ use std::num::NonZeroU8;
 use anyhow::Result;
 use overhear_library::{Library, Match, Query};
 use overhear_node::client::Client;
-use overhear_node::swarm::{Merged, Reach, Spread};
+use overhear_swarm::{Merged, Reach, Spread};
 
 use crate::context::Context;
 use crate::output;

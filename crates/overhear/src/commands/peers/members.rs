@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 use overhear_node::client::Client;
-use overhear_node::swarm::{Member, Removal, Status};
+use overhear_swarm::{Member, Removal, Status};
 
 use super::Presenting;
 use crate::Outcome;
@@ -94,7 +94,7 @@ fn advise_serving(client: &Client, what: &str) {
 
 fn list(context: &Context, status: &Status) -> Result<()> {
     if status.members.is_empty() {
-        output::note(overhear_node::swarm::Error::NoSwarm);
+        output::note(overhear_swarm::Error::NoSwarm);
         return Ok(());
     }
     if context.json {

@@ -12,7 +12,7 @@ pub use ask::{Asker, Asking, note_reach};
 pub use get::Get;
 pub use members::Peer;
 use overhear_node::client::Client;
-use overhear_node::swarm::Settings;
+use overhear_swarm::Settings;
 pub use share::{Share, Unshare};
 
 use crate::context::Context;

@@ -10,7 +10,7 @@ use indicatif::DecimalBytes;
 use overhear_library::{
     Error, Findings, Library, Listening, Question, SearchOptions, Span, Unverified,
 };
-use overhear_node::swarm::{HeldMatch, Merged, Reach};
+use overhear_swarm::{HeldMatch, Merged, Reach};
 use rayon::prelude::*;
 use serde::Serialize;
 use tempfile::NamedTempFile;

@@ -3,7 +3,7 @@
 use std::io;
 
 use overhear_library::Unverified;
-use overhear_node::swarm::HeldMatch;
+use overhear_swarm::HeldMatch;
 
 use super::Answer;
 use crate::commands::inspect::location;

@@ -5,7 +5,7 @@ use std::net::SocketAddr;
 use iroh::dns::DnsResolver;
 use iroh::endpoint::{BindError, ConnectionError, presets};
 use iroh::{Endpoint, EndpointAddr, SecretKey};
-use overhear_node::swarm::{PROTOCOL, Problem, is_message};
+use overhear_swarm::{PROTOCOL, Problem, is_message};
 
 use super::*;
 use crate::common::served::answer;

@@ -3,7 +3,7 @@
 use std::time::{Duration, Instant};
 
 /// Time that a peer may take of this one. It is spent after the fact, so it can run into debt.
-pub(super) struct Allowance {
+pub(crate) struct Allowance {
     most_seconds: f64,
     /// The seconds that it regains in a second.
     share: f64,

@@ -6,7 +6,7 @@ use overhear_overlay::PeerId;
 
 /// How a member looks from here.
 #[derive(Clone, Copy, PartialEq)]
-pub(super) enum Standing {
+pub(crate) enum Standing {
     Linked,
     /// It is being dialled, or could be.
     Hopeful,
@@ -17,13 +17,13 @@ pub(super) enum Standing {
 /// The other members, in the orders in which they are tried. A member who joins or leaves changes
 /// no other's place, so few links change.
 #[derive(Default)]
-pub(super) struct Preference {
+pub(crate) struct Preference {
     ring: Vec<PeerId>,
     shuffled: Vec<PeerId>,
 }
 
 #[derive(Default)]
-pub(super) struct Choice {
+pub(crate) struct Choice {
     /// Linked or worth dialling, whatever their standing.
     pub wanted: Vec<PeerId>,
     /// Whether every place has a linked member.

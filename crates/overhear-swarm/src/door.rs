@@ -10,11 +10,11 @@ use tokio::sync::Semaphore;
 use tokio::sync::oneshot::{self, error::TryRecvError};
 use tokio::time::timeout;
 
-use super::link::{Link, Streams};
-use super::record::{Claim, Record, id_of};
-use super::state::State;
-use super::wire::{self, Hello, MAX_GREETING_BYTES, Purpose, Welcome};
-use super::{PROTOCOL, Problem, Swarm};
+use crate::link::{Link, Streams};
+use crate::record::{Claim, Record, id_of};
+use crate::state::State;
+use crate::wire::{self, Hello, MAX_GREETING_BYTES, Purpose, Welcome};
+use crate::{PROTOCOL, Problem, Swarm};
 
 const GREETING_TIME: Duration = Duration::from_secs(10);
 const MAX_GREETINGS: usize = 128;
@@ -38,7 +38,7 @@ impl State {
 }
 
 impl Swarm {
-    pub(super) async fn accept(self: Arc<Self>) {
+    pub(crate) async fn accept(self: Arc<Self>) {
         let greetings = Arc::new(Semaphore::new(MAX_GREETINGS));
         while let Some(incoming) = self.endpoint.accept().await {
             let Ok(turn) = greetings.clone().try_acquire_owned() else {
@@ -97,7 +97,7 @@ impl Swarm {
         }
     }
 
-    pub(super) async fn dial(self: Arc<Self>, peer: PeerId, mut called_off: oneshot::Receiver<()>) {
+    pub(crate) async fn dial(self: Arc<Self>, peer: PeerId, mut called_off: oneshot::Receiver<()>) {
         let called = tokio::select! {
             called = self.call_member(peer, Purpose::Link { life: self.life }) => called,
             _ = &mut called_off => return,
@@ -117,7 +117,7 @@ impl Swarm {
         });
     }
 
-    pub(super) async fn call_member(
+    pub(crate) async fn call_member(
         &self,
         peer: PeerId,
         purpose: Purpose,
@@ -132,7 +132,7 @@ impl Swarm {
         self.call(address.ok_or(Problem::Offline)?, &Hello::Member { chain, purpose }).await
     }
 
-    pub(super) async fn call(
+    pub(crate) async fn call(
         &self,
         address: EndpointAddr,
         hello: &Hello,

@@ -7,27 +7,27 @@ use iroh::endpoint::{Connection, Side};
 use overhear_overlay::{Overlay, PeerId, Trouble};
 use tokio::sync::oneshot;
 
-use super::Problem;
-use super::link::Link;
-use super::neighbours::Preference;
-use super::record::Record;
-use super::roster::Roster;
-use super::upkeep::PROMPT;
-use super::wire::Frame;
+use crate::Problem;
+use crate::link::Link;
+use crate::neighbours::Preference;
+use crate::record::Record;
+use crate::roster::Roster;
+use crate::upkeep::PROMPT;
+use crate::wire::Frame;
 
 /// The pause before a member is dialled again doubles from the first to the last.
 const FIRST_PAUSE: Duration = Duration::from_millis(500);
 const LONGEST_PAUSE: Duration = Duration::from_secs(60);
 
 /// A call that is under way. Dropping it calls it off.
-pub(super) struct Dial {
+pub(crate) struct Dial {
     pub since: Instant,
     pub _wanted: oneshot::Sender<()>,
 }
 
 /// This node's dealings with one member.
 #[derive(Default)]
-pub(super) struct Peer {
+pub(crate) struct Peer {
     pub link: Option<Link>,
     pub dial: Option<Dial>,
     pub pause: Duration,
@@ -46,7 +46,7 @@ impl Peer {
     }
 }
 
-pub(super) struct State {
+pub(crate) struct State {
     pub me: PeerId,
     /// The overlay's clock counts from here.
     pub started: Instant,
@@ -54,7 +54,7 @@ pub(super) struct State {
     pub roster: Roster,
     pub preference: Preference,
     pub peers: BTreeMap<PeerId, Peer>,
-    /// As in [`Membership`](super::home::Membership).
+    /// As in [`Membership`](crate::home::Membership).
     pub tickets: BTreeMap<[u8; 32], u64>,
     pub is_saved: bool,
     /// Whether the profiles may have changed since they were saved.

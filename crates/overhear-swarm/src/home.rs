@@ -10,10 +10,10 @@ use overhear_overlay::{PeerId, Profiles};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
-use super::record::Record;
-use super::wire::{decode, encode};
-use super::{Result, Settings};
 use crate::files::{FileError, try_lock, write_private};
+use crate::record::Record;
+use crate::wire::{decode, encode};
+use crate::{Result, Settings};
 
 const KEY: &str = "key";
 const MEMBERSHIP: &str = "membership";
@@ -23,7 +23,7 @@ const LOCK: &str = "lock";
 
 /// It exists once the user has invited or joined.
 #[derive(Serialize, Deserialize)]
-pub(super) struct Membership {
+pub(crate) struct Membership {
     pub founder: PeerId,
     pub records: Vec<Record>,
     /// The hashes of the open tickets' secrets, and the Unix second at which each expires.
@@ -31,7 +31,7 @@ pub(super) struct Membership {
 }
 
 #[derive(Clone)]
-pub(super) struct Home(PathBuf);
+pub(crate) struct Home(PathBuf);
 
 impl Home {
     pub fn of(database: &Path) -> Self {

@@ -5,12 +5,12 @@ use std::time::{Duration, Instant};
 use overhear_overlay::PeerId;
 use tokio::sync::oneshot;
 
-use super::neighbours::Standing;
-use super::state::{Dial, Peer, State};
-use super::wire::Frame;
+use crate::neighbours::Standing;
+use crate::state::{Dial, Peer, State};
+use crate::wire::Frame;
 
 /// A dial that takes longer than this no longer keeps the next member from being tried.
-pub(super) const PROMPT: Duration = Duration::from_millis(250);
+pub(crate) const PROMPT: Duration = Duration::from_millis(250);
 /// A neighbour is kept this long after a better one is found, so the swarm has no gap in between.
 const HANDOVER: Duration = Duration::from_secs(5);
 /// A link that neither side wants stays this long, in case another query needs it.
@@ -19,7 +19,7 @@ const IDLE: Duration = Duration::from_secs(30);
 const SETTLE_WITH_ONE: Duration = Duration::from_secs(1);
 const SETTLE_WITH_NONE: Duration = Duration::from_secs(5);
 
-pub(super) struct Upkeep {
+pub(crate) struct Upkeep {
     pub dial: Vec<(PeerId, oneshot::Receiver<()>)>,
     /// Whether it has the neighbours, and so the news, that are to be had.
     pub is_settled: bool,

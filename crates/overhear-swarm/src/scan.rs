@@ -6,7 +6,7 @@ use std::ops::ControlFlow;
 use overhear_library::jobs::{Heard, Recording};
 use overhear_library::{Library, Query, SearchOptions, Span, rounded};
 
-use super::{HeldMatch, Merged, Reach};
+use crate::{HeldMatch, Merged, Reach};
 
 /// A track may go unheard this long within one play.
 const PATIENCE_SECONDS: f64 = 30.0;

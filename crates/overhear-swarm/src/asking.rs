@@ -8,7 +8,7 @@ use overhear_overlay::{MAX_MESSAGE_BYTES, MAX_TIMEOUT, QueryId, Report, Search};
 use parking_lot::Mutex;
 use tokio::sync::{OwnedSemaphorePermit, Semaphore, watch};
 
-use super::{Error, Problem, Result, Swarm};
+use crate::{Error, Problem, Result, Swarm};
 
 /// More searches wait, so that no neighbour has to refuse one.
 const MAX_SEARCHES: usize = 8;
@@ -19,7 +19,7 @@ const HEADER_BYTES: usize = 1024;
 type Watcher = watch::Sender<Option<Report>>;
 
 /// Those who wait for searches.
-pub(super) struct Watchers {
+pub(crate) struct Watchers {
     turns: Arc<Semaphore>,
     open: Mutex<HashMap<QueryId, (Watcher, OwnedSemaphorePermit)>>,
 }
@@ -50,7 +50,7 @@ impl Watchers {
 }
 
 /// A search that has begun.
-pub(crate) struct Asked {
+pub struct Asked {
     swarm: Arc<Swarm>,
     id: QueryId,
     news: watch::Receiver<Option<Report>>,
@@ -70,6 +70,7 @@ impl Asked {
         }
     }
 
+    /// Waits for the final report.
     pub async fn end(&mut self) -> Result<Report> {
         let last = self.news.wait_for(Option::is_some).await.map_err(|_| Error::Stopped)?;
         Ok(last.clone().unwrap_or_default())
@@ -77,7 +78,8 @@ impl Asked {
 }
 
 impl Swarm {
-    pub(crate) async fn ask(self: &Arc<Self>, search: Search) -> Result<Asked> {
+    /// Sends a query to the other members.
+    pub async fn ask(self: &Arc<Self>, search: Search) -> Result<Asked> {
         let fits = |rung: &Vec<u8>| (1..=MAX_MESSAGE_BYTES - HEADER_BYTES).contains(&rung.len());
         if search.ladder.is_empty() || !search.ladder.iter().all(fits) || !search.route.is_valid() {
             return Err(Error::Invalid("the search is malformed"));

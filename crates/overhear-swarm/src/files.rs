@@ -15,13 +15,14 @@ pub struct FileError {
 }
 
 impl FileError {
-    pub(crate) fn at(path: &Path) -> impl FnOnce(io::Error) -> Self {
+    /// For `map_err`.
+    pub fn at(path: &Path) -> impl FnOnce(io::Error) -> Self {
         move |cause| Self { path: path.into(), cause }
     }
 }
 
 /// A lock that the system releases however the process ends, unless another process has it.
-pub(crate) fn try_lock(folder: &Path, name: &str) -> Result<Option<File>, FileError> {
+pub fn try_lock(folder: &Path, name: &str) -> Result<Option<File>, FileError> {
     in_folder(folder, name, |path| {
         let file = File::create(path)?;
         match file.try_lock() {
@@ -33,7 +34,7 @@ pub(crate) fn try_lock(folder: &Path, name: &str) -> Result<Option<File>, FileEr
 }
 
 /// As a temporary file, it is readable by its owner alone, and appears whole.
-pub(crate) fn write_private(folder: &Path, name: &str, bytes: &[u8]) -> Result<(), FileError> {
+pub fn write_private(folder: &Path, name: &str, bytes: &[u8]) -> Result<(), FileError> {
     in_folder(folder, name, |path| {
         let mut file = tempfile::NamedTempFile::new_in(folder)?;
         file.write_all(bytes)?;

@@ -7,17 +7,17 @@ use iroh::EndpointAddr;
 use iroh_tickets::{ParseError, Ticket as _};
 use serde::{Deserialize, Serialize};
 
-use super::Error;
-use super::record::MAX_ADDRESSES;
-use super::wire::{decode, encode};
+use crate::Error;
+use crate::record::MAX_ADDRESSES;
+use crate::wire::{decode, encode};
 
 const MAX_TICKET_CHARS: usize = 4096;
 
 /// Where a member listens, and a secret for which it admits one peer.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Ticket {
-    pub(super) sponsor: EndpointAddr,
-    pub(super) secret: [u8; 16],
+    pub(crate) sponsor: EndpointAddr,
+    pub(crate) secret: [u8; 16],
 }
 
 impl Ticket {

@@ -11,8 +11,8 @@ use serde::{Deserialize, Serialize};
 use tokio::time::{sleep, timeout};
 use utoipa::ToSchema;
 
-use super::record::MAX_NAME_CHARS;
-use super::{Error, PROTOCOL, Result};
+use crate::record::MAX_NAME_CHARS;
+use crate::{Error, PROTOCOL, Result};
 
 const KEEP_ALIVE: Duration = Duration::from_millis(1500);
 /// Short, so that a search can go round a dead peer well within its time.
@@ -46,7 +46,7 @@ pub struct Settings {
 
 impl Settings {
     /// These, with what `changes` gives.
-    pub(super) fn with(&self, changes: Self) -> Result<Self> {
+    pub(crate) fn with(&self, changes: Self) -> Result<Self> {
         let Self { name, listen, public, relay, lan, port } = self.clone();
         let name = changes.name.map(|name| name.trim().to_owned()).or(name);
         if name.as_ref().is_some_and(|name| !(1..=MAX_NAME_CHARS).contains(&name.chars().count())) {
@@ -65,7 +65,7 @@ impl Settings {
         Ok(settings)
     }
 
-    pub(super) fn relay(&self) -> Option<&str> {
+    pub(crate) fn relay(&self) -> Option<&str> {
         self.relay.as_deref().filter(|relay| *relay != "off")
     }
 
@@ -87,7 +87,7 @@ impl Settings {
 }
 
 /// Members remember addresses, so the port of last time is tried first.
-pub(super) async fn bind(key: &SecretKey, settings: &Settings) -> Result<Endpoint> {
+pub(crate) async fn bind(key: &SecretKey, settings: &Settings) -> Result<Endpoint> {
     let chosen = settings.listen.map(|address| address.port()).filter(|port| *port != 0);
     let port = chosen.or(settings.port).unwrap_or(0);
     let mut bound = bind_port(key, settings, port).await;

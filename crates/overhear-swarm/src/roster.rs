@@ -5,13 +5,13 @@ use std::collections::{BTreeMap, BTreeSet, HashSet};
 use iroh::SecretKey;
 use overhear_overlay::PeerId;
 
-use super::record::{Card, Claim, Record};
+use crate::record::{Card, Claim, Record};
 
 /// The most admissions over a swarm's life.
-pub(super) const MAX_ADMISSIONS: usize = 2048;
+pub(crate) const MAX_ADMISSIONS: usize = 2048;
 
 #[derive(Clone)]
-pub(super) struct Roster {
+pub(crate) struct Roster {
     pub founder: PeerId,
     /// Admissions and removals, each after one that admits its signer.
     acts: Vec<Record>,
@@ -197,8 +197,8 @@ mod tests {
     use rand::{RngExt, SeedableRng};
     use rand_chacha::ChaCha8Rng;
 
-    use super::super::record::id_of;
     use super::*;
+    use crate::record::id_of;
 
     fn key(number: u8) -> SecretKey {
         SecretKey::from_bytes(&[number; 32])

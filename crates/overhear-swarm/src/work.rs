@@ -10,7 +10,7 @@ use overhear_library::Library;
 use overhear_overlay::{Job, Outcome, QueryId, Trouble};
 use tokio::sync::Semaphore;
 
-use super::allowance::Allowance;
+use crate::allowance::Allowance;
 
 /// The time on one thread that a member's queries may take at a stretch, and in the long run.
 const BURST: Duration = Duration::from_secs(60);
@@ -19,7 +19,7 @@ const SHARE: f64 = 0.25;
 const MAX_PAUSED: usize = 16;
 
 /// What is kept for one asker. Its jobs run one at a time, so it cannot take every worker.
-pub(super) struct Account {
+pub(crate) struct Account {
     allowance: Allowance,
     /// Phrase searches that wait for their next rung, and until when.
     paused: HashMap<QueryId, (Responder, Instant)>,
@@ -38,7 +38,7 @@ impl Account {
     }
 }
 
-pub(super) struct Workers {
+pub(crate) struct Workers {
     library: Arc<Library>,
     free: Semaphore,
 }
@@ -79,7 +79,7 @@ impl Workers {
     }
 }
 
-pub(super) fn failed(trouble: Trouble) -> Outcome {
+pub(crate) fn failed(trouble: Trouble) -> Outcome {
     Outcome { answers: Vec::new(), trouble: Some(trouble) }
 }
 

@@ -7,10 +7,10 @@ use std::time::{Duration, Instant};
 use iroh::endpoint::{Connection, RecvStream, SendStream};
 use tokio::sync::mpsc;
 
-use super::allowance::Allowance;
-use super::record::{Record, id_of};
-use super::wire::{self, Frame, MAX_FRAME_BYTES, RECORDS_A_FRAME};
-use super::{Problem, Swarm};
+use crate::allowance::Allowance;
+use crate::record::{Record, id_of};
+use crate::wire::{self, Frame, MAX_FRAME_BYTES, RECORDS_A_FRAME};
+use crate::{Problem, Swarm};
 
 /// A peer that lets this much pile up unread is hung up on.
 const MAX_UNSENT_BYTES: usize = 32 << 20;
@@ -24,14 +24,14 @@ const FRAME_COST: Duration = Duration::from_micros(100);
 const BYTE_COST: Duration = Duration::from_nanos(10);
 
 /// A connection whose greetings are over.
-pub(super) struct Streams {
+pub(crate) struct Streams {
     pub connection: Connection,
     pub send: SendStream,
     pub receive: RecvStream,
 }
 
 /// Dropping it closes the connection, once what was sent has been read.
-pub(super) struct Link {
+pub(crate) struct Link {
     pub connection: Connection,
     /// Tells a restarted peer from a second connection of the same one.
     pub life: u64,

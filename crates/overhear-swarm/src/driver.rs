@@ -12,15 +12,15 @@ use parking_lot::{Mutex, MutexGuard};
 use tokio::sync::{Notify, watch};
 use tokio::time::timeout;
 
-use super::asking::Watchers;
-use super::home::{Home, Membership};
-use super::record::id_of;
-use super::roster::Roster;
-use super::state::State;
-use super::transfer::Uploads;
-use super::upkeep::PROMPT;
-use super::work::{Account, Workers, failed};
-use super::{Result, Settings, endpoint};
+use crate::asking::Watchers;
+use crate::home::{Home, Membership};
+use crate::record::id_of;
+use crate::roster::Roster;
+use crate::state::State;
+use crate::transfer::Uploads;
+use crate::upkeep::PROMPT;
+use crate::work::{Account, Workers, failed};
+use crate::{Result, Settings, endpoint};
 
 /// How often links are looked over when nothing happens.
 const CALM: Duration = Duration::from_secs(1);
@@ -29,14 +29,15 @@ const PROFILES_SAVED_EVERY: Duration = Duration::from_secs(30);
 const FLUSH: Duration = Duration::from_secs(1);
 const CLOSE: Duration = Duration::from_millis(100);
 
-pub(crate) struct Swarm {
-    pub(super) endpoint: Endpoint,
-    pub(super) home: Home,
-    pub(super) settings: Settings,
-    pub(super) library: Arc<Library>,
-    pub(super) life: u64,
-    pub(super) watchers: Watchers,
-    pub(super) uploads: Uploads,
+/// A node that is online.
+pub struct Swarm {
+    pub(crate) endpoint: Endpoint,
+    pub(crate) home: Home,
+    pub(crate) settings: Settings,
+    pub(crate) library: Arc<Library>,
+    pub(crate) life: u64,
+    pub(crate) watchers: Watchers,
+    pub(crate) uploads: Uploads,
     state: Mutex<State>,
     phase: watch::Sender<Phase>,
     wake: Notify,
@@ -52,7 +53,7 @@ enum Phase {
     Stopped,
 }
 
-pub(super) fn random<const BYTES: usize>() -> [u8; BYTES] {
+pub(crate) fn random<const BYTES: usize>() -> [u8; BYTES] {
     let mut bytes = [0; BYTES];
     getrandom::fill(&mut bytes).expect("the system has randomness");
     bytes
@@ -60,7 +61,7 @@ pub(super) fn random<const BYTES: usize>() -> [u8; BYTES] {
 
 impl Swarm {
     /// Opens the port. Until it invites or joins, it is the only member of a swarm of its own.
-    pub(super) async fn start(
+    pub(crate) async fn start(
         library: Arc<Library>,
         threads: NonZeroUsize,
         home: Home,
@@ -106,18 +107,18 @@ impl Swarm {
     }
 
     /// The task ends with the endpoint, if not before.
-    pub(super) fn spawn(&self, task: impl Future<Output = ()> + Send + 'static) {
+    pub(crate) fn spawn(&self, task: impl Future<Output = ()> + Send + 'static) {
         let closed = self.endpoint.closed();
         let task = Box::pin(task);
         tokio::spawn(closed.run_until(task));
     }
 
-    pub(super) fn view(&self) -> MutexGuard<'_, State> {
+    pub(crate) fn view(&self) -> MutexGuard<'_, State> {
         self.state.lock()
     }
 
     /// Changes the state, and does all that follows from the change.
-    pub(super) fn update<T>(self: &Arc<Self>, change: impl FnOnce(&mut State) -> T) -> T {
+    pub(crate) fn update<T>(self: &Arc<Self>, change: impl FnOnce(&mut State) -> T) -> T {
         let mut state = self.view();
         let result = change(&mut state);
         self.follow_up(&mut state);
@@ -156,18 +157,18 @@ impl Swarm {
     }
 
     /// Waits until a node that has just started or joined has neighbours, and their news of removals.
-    pub(super) async fn settled(&self) {
+    pub(crate) async fn settled(&self) {
         self.phase.subscribe().wait_for(|phase| !matches!(phase, Phase::Settling(_))).await.ok();
     }
 
-    pub(super) fn unsettle(&self, state: &mut State) {
+    pub(crate) fn unsettle(&self, state: &mut State) {
         if *self.phase.borrow() != Phase::Stopped {
             self.phase.send_replace(Phase::Settling(Instant::now()));
         }
         state.is_stirred = true;
     }
 
-    pub(super) fn save(&self, state: &mut State) -> Result<()> {
+    pub(crate) fn save(&self, state: &mut State) -> Result<()> {
         let (founder, records) = (state.roster.founder, state.roster.records().cloned().collect());
         if *self.phase.borrow() != Phase::Stopped {
             self.home.save_membership(&Membership {
@@ -243,7 +244,7 @@ impl Swarm {
     }
 
     /// Lets the last frames be read, and closes the port.
-    pub(super) async fn stop(&self) {
+    pub(crate) async fn stop(&self) {
         let connections = {
             let state = &mut *self.view();
             self.save_news(state, true);

@@ -13,10 +13,10 @@ use tokio::io::{AsyncReadExt, AsyncSeekExt};
 use tokio::sync::Semaphore;
 use tokio::time::timeout;
 
-use super::link::Streams;
-use super::record::id_of;
-use super::wire::{self, Purpose, Welcome};
-use super::{Error, Problem, Result, Swarm};
+use crate::link::Streams;
+use crate::record::id_of;
+use crate::wire::{self, Purpose, Welcome};
+use crate::{Error, Problem, Result, Swarm};
 
 const CHUNK_BYTES: usize = 256 << 10;
 /// A transfer ends if one chunk takes longer than this.
@@ -24,14 +24,15 @@ const STALL: Duration = Duration::from_secs(60);
 const UPLOADS_A_MEMBER: usize = 4;
 /// How many holders are dialled at once.
 const MAX_RACERS: usize = 8;
-pub(crate) const MAX_FILE_BYTES: u64 = 16 << 30;
+const MAX_FILE_BYTES: u64 = 16 << 30;
 
 #[derive(Default)]
-pub(super) struct Uploads(Mutex<HashMap<PeerId, Arc<Semaphore>>>);
+pub(crate) struct Uploads(Mutex<HashMap<PeerId, Arc<Semaphore>>>);
 
 /// The bytes of a file, as they arrive.
-pub(crate) struct Download {
+pub struct Download {
     streams: Streams,
+    /// How much of the file is still to come.
     pub bytes_left: u64,
     /// Unless the caller resumes, and so checks for itself: the hash so far, and what it must come to.
     check: Option<(blake3::Hasher, [u8; 32])>,
@@ -59,7 +60,7 @@ impl Download {
 
 impl Swarm {
     /// The copies of a file that may be downloaded now. All have the same hash and size.
-    pub(crate) async fn offers(self: &Arc<Self>, id: FileId) -> Result<Vec<Holding>> {
+    pub async fn offers(self: &Arc<Self>, id: FileId) -> Result<Vec<Holding>> {
         let mut offers = id.offers(&self.ask(id.search()).await?.end().await?);
         let file = |offer: &Holding| (offer.label.download, offer.label.bytes);
         let agreeing =
@@ -74,11 +75,7 @@ impl Swarm {
     }
 
     /// The best-connected holder is the one that answers first.
-    pub(crate) async fn download(
-        &self,
-        offers: &[Holding],
-        resume: Option<u64>,
-    ) -> Result<Download> {
+    pub async fn download(&self, offers: &[Holding], resume: Option<u64>) -> Result<Download> {
         let label = &offers.first().ok_or(Error::NotOffered)?.label;
         let offset = resume.unwrap_or_default();
         let hash = label.download.ok_or(Error::NotOffered)?;
@@ -110,7 +107,7 @@ impl Swarm {
         Err(Error::Download(problem))
     }
 
-    pub(super) async fn upload(
+    pub(crate) async fn upload(
         &self,
         streams: &mut Streams,
         hash: [u8; 32],

@@ -6,21 +6,21 @@ use iroh::{EndpointAddr, PublicKey, SecretKey, Signature, TransportAddr};
 use overhear_overlay::PeerId;
 use serde::{Deserialize, Serialize};
 
-use super::wire::encode;
+use crate::wire::encode;
 
 /// Keeps a signature from meaning anything elsewhere.
 const CONTEXT: &str = "overhear membership 1";
-pub(super) const MAX_NAME_CHARS: usize = 40;
-pub(super) const MAX_ADDRESSES: usize = 16;
+pub(crate) const MAX_NAME_CHARS: usize = 40;
+pub(crate) const MAX_ADDRESSES: usize = 16;
 const MAX_CARD_BYTES: usize = 2048;
 
-pub(super) fn id_of(key: PublicKey) -> PeerId {
+pub(crate) fn id_of(key: PublicKey) -> PeerId {
     PeerId(*key.as_bytes())
 }
 
 /// What a member says of itself.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub(super) struct Card {
+pub(crate) struct Card {
     /// A later card has a greater one.
     pub serial: u64,
     pub name: Option<String>,
@@ -42,7 +42,7 @@ impl Card {
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub(super) enum Claim {
+pub(crate) enum Claim {
     Admits(PeerId),
     /// Of those whom `member` admitted, only the ones in `keeps` stay. So a removed key cannot
     /// admit a new one, whatever it goes on to sign.
@@ -54,7 +54,7 @@ pub(super) enum Claim {
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub(super) struct Record {
+pub(crate) struct Record {
     pub signer: PeerId,
     pub claim: Claim,
     pub signature: Signature,

@@ -1,61 +1,23 @@
-//! The peers: who they are, the links to them, and the overlay's driver.
-//!
-//! | Module | The question it answers |
-//! |---|---|
-//! | `record`, `roster` | Who is a member? |
-//! | `ticket`, `membership` | How does that change? |
-//! | `endpoint`, `door`, `wire`, `link` | How do two members talk, and how is anyone else kept out? |
-//! | `neighbours`, `upkeep` | Which links should there be? |
-//! | `state`, `driver` | What follows from each event? |
-//! | `asking`, `work`, `transfer` | How are queries asked and answered, and files sent? |
-//! | `status`, `results`, `scan` | What does the user see? |
-
-mod allowance;
-mod asking;
-mod door;
-mod driver;
-mod endpoint;
-mod error;
-mod home;
-mod link;
-mod membership;
-mod neighbours;
-mod record;
-mod results;
-mod roster;
-mod scan;
-mod state;
-mod status;
-mod ticket;
-mod transfer;
-mod upkeep;
-mod wire;
-mod work;
+//! A database's part in a swarm, from before its port opens until after it closes.
 
 use std::fs::File;
 use std::num::NonZeroUsize;
 use std::sync::Arc;
 use std::time::Duration;
 
-pub(crate) use driver::Swarm;
-pub use endpoint::Settings;
-pub use error::{Error, Problem, Result};
-use home::Home;
 use overhear_library::Library;
-pub use results::{HeldMatch, Holder, Merged, Named, Reach, Spread};
-pub use scan::{Ask, Scanned, Scanner};
-pub(crate) use status::hex;
-pub use status::{Invitation, Member, Presence, Removal, Status};
-pub use ticket::Ticket;
 use tokio::sync::Mutex;
-pub use wire::{PROTOCOL, is_message};
 
-/// How long to wait for another process that speaks for this database, and how often to look.
-pub(crate) const LOCK_WAIT: Duration = Duration::from_secs(30);
-pub(crate) const LOCK_PAUSE: Duration = Duration::from_millis(25);
+use crate::home::Home;
+use crate::{Error, Invitation, Removal, Result, Settings, Status, Swarm, membership};
+
+/// How long to wait for another process that speaks for this database.
+pub const LOCK_WAIT: Duration = Duration::from_secs(30);
+/// How often to try for that lock.
+pub const LOCK_PAUSE: Duration = Duration::from_millis(25);
 
 /// A database's part in a swarm. No port is open until the user invites, joins or names an address.
-pub(crate) struct Peering {
+pub struct Peering {
     library: Arc<Library>,
     threads: NonZeroUsize,
     home: Home,
@@ -77,6 +39,7 @@ impl Slot {
 }
 
 impl Peering {
+    /// Peers' queries will use up to half of `threads`.
     pub fn new(library: Arc<Library>, threads: NonZeroUsize) -> Self {
         Self { home: Home::of(library.folder()), library, threads, slot: Mutex::default() }
     }
@@ -129,6 +92,7 @@ impl Peering {
         self.open(Settings::default()).await
     }
 
+    /// The members, and how this peer is reached.
     pub async fn status(&self) -> Result<Status> {
         let swarm = match self.home.is_in_swarm() {
             true => Some(self.swarm().await?),
@@ -139,11 +103,13 @@ impl Peering {
         Ok(swarm.status())
     }
 
+    /// Makes a ticket for one new member.
     pub async fn invite(&self, life: Duration, changes: Settings) -> Result<Invitation> {
         membership::check_ticket_life(life)?;
         self.open(changes).await?.invite(life)
     }
 
+    /// Redeems a ticket.
     pub async fn join(&self, ticket: &str, changes: Settings) -> Result<Status> {
         let (ticket, was_open) = (ticket.parse()?, self.slot.lock().await.swarm.is_some());
         let swarm = self.open(changes).await?;
@@ -154,10 +120,12 @@ impl Peering {
         joined.map(|()| swarm.status())
     }
 
+    /// Removes the member with this name or id.
     pub async fn remove(&self, name: &str) -> Result<Removal> {
         self.swarm().await?.remove(Some(name)).await
     }
 
+    /// Leaves the swarm, closes the port and deletes the key.
     pub async fn leave(&self) -> Result<Removal> {
         let removal = self.swarm().await?.remove(None).await?;
         let mut slot = self.slot.lock().await;
@@ -166,6 +134,7 @@ impl Peering {
         Ok(removal)
     }
 
+    /// Closes the port.
     pub async fn stop(&self) {
         self.slot.lock().await.stop().await;
     }

@@ -11,8 +11,8 @@ use overhear_overlay::{MAX_TIMEOUT, Report, Route, Search};
 use serde::{Deserialize, Serialize};
 use utoipa::{IntoParams, ToSchema};
 
-use super::status::hex;
-use super::{Error, Member, Presence, Result};
+use crate::status::hex;
+use crate::{Error, Member, Presence, Result};
 
 /// A phrase's survivors must be decoded, which takes longer than any other search.
 const PHRASE_TIMEOUT: Duration = Duration::from_secs(60);
@@ -39,7 +39,8 @@ pub struct Spread {
 }
 
 impl Spread {
-    pub(crate) const FIELDS: [&str; 7] =
+    /// The names of its fields.
+    pub const FIELDS: [&str; 7] =
         ["ttl", "timeout", "route", "fraction", "fanout", "memory", "alpha"];
 
     /// The route, and any timeout, unless a value is out of its range.
@@ -68,7 +69,8 @@ impl Spread {
         }
     }
 
-    pub(crate) fn search_for(&self, query: &Query, limit: usize) -> Result<Search> {
+    /// The search that asks the peers for the best `limit` matches of `query`.
+    pub fn search_for(&self, query: &Query, limit: usize) -> Result<Search> {
         let ((route, timeout), usual) =
             (self.checked()?, overhear_exchange::search_for(query, limit));
         let timeout = timeout.unwrap_or(if matches!(query, Query::Phrase(_)) {
@@ -180,7 +182,8 @@ pub struct Merged {
 }
 
 impl Merged {
-    pub(crate) fn new(
+    /// Merges the peers' `report` with the `local` matches, and keeps the best `limit`.
+    pub fn new(
         library: &Library,
         (query, local, limit): (&Query, &[Match], usize),
         mut report: Report,

@@ -7,9 +7,9 @@ use overhear_overlay::PeerId;
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-use super::record::MAX_NAME_CHARS;
-use super::state::{Peer, State};
-use super::{Error, Problem, Result, Swarm};
+use crate::record::MAX_NAME_CHARS;
+use crate::state::{Peer, State};
+use crate::{Error, Problem, Result, Swarm};
 
 /// The digits of an id that stand for a member without a name.
 const SHORT_ID_DIGITS: usize = 8;
@@ -79,7 +79,7 @@ pub struct Removal {
 }
 
 /// A key as 64 hexadecimal digits.
-pub(crate) fn hex(PeerId(key): PeerId) -> String {
+pub fn hex(PeerId(key): PeerId) -> String {
     blake3::Hash::from(key).to_string()
 }
 
@@ -135,7 +135,7 @@ impl State {
     }
 
     /// `None` is this peer.
-    pub(super) fn member_named(&self, name: Option<&str>) -> Result<(PeerId, Member)> {
+    pub(crate) fn member_named(&self, name: Option<&str>) -> Result<(PeerId, Member)> {
         let mut members = self.members();
         members.retain(|(id, member)| match name {
             None => *id == self.me,
@@ -155,11 +155,12 @@ impl State {
 }
 
 impl Swarm {
-    pub(crate) fn members(&self) -> Vec<Member> {
+    /// The members by name, this peer among them.
+    pub fn members(&self) -> Vec<Member> {
         self.view().members().into_iter().map(|(_, member)| member).collect()
     }
 
-    pub(super) fn status(&self) -> Status {
+    pub(crate) fn status(&self) -> Status {
         Status {
             members: if self.home.is_in_swarm() { self.members() } else { Vec::new() },
             addresses: self.endpoint.addr().ip_addrs().map(ToString::to_string).collect(),

@@ -8,21 +8,21 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use tokio::io::AsyncReadExt;
 
-use super::Problem;
-use super::record::Record;
-use super::roster::Roster;
+use crate::Problem;
+use crate::record::Record;
+use crate::roster::Roster;
 
 /// The protocol's name in the TLS handshake. Any change to a message, or to what a query or a
 /// score means, needs a new one.
 pub const PROTOCOL: &[u8] = b"overhear/1";
 /// All that a stranger can make a peer read. It holds the longest chain of admissions.
-pub(super) const MAX_GREETING_BYTES: usize = 320 << 10;
-pub(super) const MAX_FRAME_BYTES: usize = MAX_MESSAGE_BYTES + 16;
+pub(crate) const MAX_GREETING_BYTES: usize = 320 << 10;
+pub(crate) const MAX_FRAME_BYTES: usize = MAX_MESSAGE_BYTES + 16;
 /// So many of the largest records fit in a frame.
-pub(super) const RECORDS_A_FRAME: usize = 48;
+pub(crate) const RECORDS_A_FRAME: usize = 48;
 
 #[derive(Debug, Serialize, Deserialize)]
-pub(super) enum Hello {
+pub(crate) enum Hello {
     Join {
         secret: [u8; 16],
     },
@@ -34,7 +34,7 @@ pub(super) enum Hello {
 }
 
 #[derive(Debug, Serialize, Deserialize)]
-pub(super) enum Purpose {
+pub(crate) enum Purpose {
     /// [`Frame`]s follow, both ways. `life` is new whenever a node starts.
     Link { life: u64 },
     /// The file's bytes follow the welcome.
@@ -42,14 +42,14 @@ pub(super) enum Purpose {
 }
 
 #[derive(Debug, Serialize, Deserialize)]
-pub(super) enum Welcome {
+pub(crate) enum Welcome {
     Joined { founder: PeerId, records: Vec<Record> },
     Link { life: u64 },
     File,
 }
 
 #[derive(Debug, Serialize, Deserialize)]
-pub(super) enum Frame {
+pub(crate) enum Frame {
     /// Of the sender's roster. It comes first, and is answered with all records if they differ, and
     /// then with `Synced`.
     Digest([u8; 32]),
@@ -60,23 +60,23 @@ pub(super) enum Frame {
     Overlay(#[serde(with = "serde_bytes")] Vec<u8>),
 }
 
-pub(super) fn encode(value: &impl Serialize) -> Vec<u8> {
+pub(crate) fn encode(value: &impl Serialize) -> Vec<u8> {
     postcard::to_stdvec(value).expect("every message can be encoded")
 }
 
-pub(super) fn decode<T: DeserializeOwned>(bytes: &[u8]) -> Result<T, Problem> {
+pub(crate) fn decode<T: DeserializeOwned>(bytes: &[u8]) -> Result<T, Problem> {
     match postcard::take_from_bytes(bytes) {
         Ok((value, [])) => Ok(value),
         _ => Err(Problem::Malformed),
     }
 }
 
-pub(super) fn framed(message: &impl Serialize) -> Vec<u8> {
+pub(crate) fn framed(message: &impl Serialize) -> Vec<u8> {
     let bytes = encode(message);
     [&(bytes.len() as u32).to_le_bytes()[..], &bytes].concat()
 }
 
-pub(super) async fn write(
+pub(crate) async fn write(
     stream: &mut SendStream,
     message: &impl Serialize,
 ) -> Result<(), Problem> {
@@ -84,7 +84,7 @@ pub(super) async fn write(
 }
 
 /// The next message. Memory is taken as its bytes arrive, not as its length claims.
-pub(super) async fn read(stream: &mut RecvStream, max_bytes: usize) -> Result<Vec<u8>, Problem> {
+pub(crate) async fn read(stream: &mut RecvStream, max_bytes: usize) -> Result<Vec<u8>, Problem> {
     let length = stream.read_u32_le().await.map_err(|_| Problem::Done)?;
     if length as usize > max_bytes {
         return Err(Problem::Malformed);

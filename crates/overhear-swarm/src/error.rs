@@ -74,7 +74,7 @@ pub enum Error {
     },
     /// One of the swarm's files cannot be used.
     #[error(transparent)]
-    File(#[from] crate::FileError),
+    File(#[from] crate::files::FileError),
 }
 
 /// Why a connection failed or ended. Each message follows the other peer's name. Its number is the
@@ -125,16 +125,16 @@ impl Problem {
         Self::Full,
     ];
 
-    pub(super) fn close(self, connection: &Connection) {
+    pub(crate) fn close(self, connection: &Connection) {
         connection.close(VarInt::from_u32(self as u32), b"");
     }
 
     /// Why the other side closed `connection`, if it did, or else this.
-    pub(super) fn or_reason_of(self, connection: &Connection) -> Self {
+    pub(crate) fn or_reason_of(self, connection: &Connection) -> Self {
         connection.close_reason().map_or(self, |reason| Self::of(&reason))
     }
 
-    pub(super) fn of(error: &ConnectionError) -> Self {
+    pub(crate) fn of(error: &ConnectionError) -> Self {
         match error {
             ConnectionError::ApplicationClosed(close) => {
                 let is_sent = |problem: &Self| *problem as u64 == close.error_code.into_inner();

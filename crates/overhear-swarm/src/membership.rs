@@ -7,12 +7,12 @@ use iroh::endpoint::RelayStatus;
 use iroh::{EndpointAddr, Watcher};
 use overhear_overlay::PeerId;
 
-use super::driver::random;
-use super::record::{Card, Claim, MAX_ADDRESSES, id_of};
-use super::roster::Roster;
-use super::state::State;
-use super::wire::{Hello, Welcome};
-use super::{Error, Invitation, Problem, Removal, Result, Swarm, Ticket};
+use crate::driver::random;
+use crate::record::{Card, Claim, MAX_ADDRESSES, id_of};
+use crate::roster::Roster;
+use crate::state::State;
+use crate::wire::{Hello, Welcome};
+use crate::{Error, Invitation, Problem, Removal, Result, Swarm, Ticket};
 
 const MAX_TICKET_LIFE: Duration = Duration::from_secs(30 * 24 * 3600);
 const MAX_OPEN_TICKETS: usize = 1000;
@@ -21,7 +21,7 @@ fn unix_time() -> Duration {
     SystemTime::now().duration_since(UNIX_EPOCH).unwrap_or_default()
 }
 
-pub(super) fn check_ticket_life(life: Duration) -> Result<()> {
+pub(crate) fn check_ticket_life(life: Duration) -> Result<()> {
     let is_valid = !life.is_zero() && life <= MAX_TICKET_LIFE;
     is_valid.then_some(()).ok_or(Error::Invalid("a ticket lasts more than 0 and at most 720 hours"))
 }
@@ -33,7 +33,7 @@ impl Swarm {
     }
 
     /// Whether the relay is connected, if there is one.
-    pub(super) fn check_relay(&self) -> Result<()> {
+    pub(crate) fn check_relay(&self) -> Result<()> {
         let is_connected =
             self.endpoint.home_relay_status().get().iter().any(RelayStatus::is_connected);
         self.settings
@@ -48,7 +48,7 @@ impl Swarm {
     }
 
     /// Tells the others, if this peer's name or addresses have changed.
-    pub(super) fn renew_card(&self, state: &mut State) {
+    pub(crate) fn renew_card(&self, state: &mut State) {
         let (old, name, addresses) =
             (state.roster.card(state.me), self.settings.name.clone(), self.address().addrs);
         if old.is_none_or(|old| old.name != name || old.addresses != addresses) {
@@ -60,7 +60,7 @@ impl Swarm {
         }
     }
 
-    pub(super) async fn follow_addresses(self: Arc<Self>) {
+    pub(crate) async fn follow_addresses(self: Arc<Self>) {
         let mut address = self.endpoint.watch_addr();
         loop {
             self.update(|state| self.renew_card(state));
@@ -70,7 +70,7 @@ impl Swarm {
         }
     }
 
-    pub(super) fn invite(&self, life: Duration) -> Result<Invitation> {
+    pub(crate) fn invite(&self, life: Duration) -> Result<Invitation> {
         self.check_relay()?;
         let (ticket, now) = (Ticket { sponsor: self.address(), secret: random() }, unix_time());
         let (state, expires) = (&mut *self.view(), (now + life).as_secs_f64().ceil() as u64);
@@ -86,7 +86,7 @@ impl Swarm {
     }
 
     /// A caller that this peer has admitted is welcomed again, in case the first welcome was lost.
-    pub(super) fn redeem(
+    pub(crate) fn redeem(
         &self,
         state: &mut State,
         caller: PeerId,
@@ -110,7 +110,7 @@ impl Swarm {
         Ok(Welcome::Joined { founder: roster.founder, records })
     }
 
-    pub(super) async fn join(self: &Arc<Self>, Ticket { sponsor, secret }: Ticket) -> Result<()> {
+    pub(crate) async fn join(self: &Arc<Self>, Ticket { sponsor, secret }: Ticket) -> Result<()> {
         if sponsor.id == self.endpoint.id() {
             return Err(Error::OwnTicket);
         }
@@ -158,7 +158,7 @@ impl Swarm {
     }
 
     /// `name` is a member's name, its id, or the start of that. `None` is this peer.
-    pub(super) async fn remove(self: &Arc<Self>, name: Option<&str>) -> Result<Removal> {
+    pub(crate) async fn remove(self: &Arc<Self>, name: Option<&str>) -> Result<Removal> {
         self.settled().await;
         self.update(|state| {
             let (id, member) = state.member_named(name)?;

@@ -12,7 +12,8 @@ fn main() -> io::Result<()> {
     let mut bytes = Vec::new();
     io::stdin().read_to_end(&mut bytes)?;
     let samples: Vec<f32> = bytemuck::pod_collect_to_vec(&bytes);
-    let (mut reader, mut frames) = (EvidenceReader::default(), Vec::new());
+    let mut reader = EvidenceReader::default();
+    let mut frames = Vec::new();
     Stft::new(SPECTRUM_WINDOW_SAMPLES, SPECTRUM_HOP_SAMPLES).push(&samples, |power| {
         frames.extend(dispatch!(overhear_simd::level(), simd => reader.push(simd, power)));
     });

@@ -38,7 +38,8 @@ fn main() -> Result<(), Box<dyn Error>> {
     let (kind, files) = arguments.split_first().ok_or("give hum or mix, then pairs of files")?;
     let mut frames = Vec::new();
     for [audio, labels] in files.as_chunks().0 {
-        let (mut resampler, mut samples) = (Resampler::new(SPECTRUM_RATE_HZ), Vec::new());
+        let mut resampler = Resampler::new(SPECTRUM_RATE_HZ);
+        let mut samples = Vec::new();
         overhear_audio::decode_file(audio.as_ref(), &mut |block| {
             resampler.push(block.rate_hz, block.samples, &mut samples);
             ControlFlow::Continue(())
@@ -55,7 +56,8 @@ fn main() -> Result<(), Box<dyn Error>> {
             .filter(|(key, label)| key.is_some_and(|key| (key - label).abs() <= tolerance));
         near.count() as f64 / frames.len() as f64
     };
-    let (right, voiced) = (share(&sung, 0.5), share(&sung, f32::MAX));
+    let right = share(&sung, 0.5);
+    let voiced = share(&sung, f32::MAX);
     let false_alarms = share(&rests, f32::MAX);
     println!(
         r#"{{"right": {right:.3}, "voiced": {voiced:.3}, "false_alarms": {false_alarms:.3}}}"#

@@ -1,6 +1,6 @@
 //! The single pass that feeds every analysis.
 
-use crate::chroma::{Chroma, ChromaMeter};
+use crate::chroma::{Chroma, ChromaExtractor};
 use crate::descriptor::{Excerpts, Measurements};
 use crate::dsp::{Resampler, Stft};
 use crate::melody::{LeadTracker, Melody};
@@ -9,12 +9,12 @@ use crate::waveform::Outliner;
 use crate::{SPECTRUM_HOP_SAMPLES, SPECTRUM_RATE_HZ, SPECTRUM_WINDOW_SAMPLES, WAVEFORM_RATE_HZ};
 
 /// Audio that never exceeds this (-80 dB) is silence, or only the dither on it.
-const SILENCE: f32 = 1e-4;
+const SILENCE_LEVEL: f32 = 1e-4;
 
 /// Which analyses to run.
 #[derive(Clone, Copy, Debug)]
 pub struct Wanted {
-    /// Spectral peaks of a rank under this; none at 0.
+    /// Keeps the spectral peaks whose rank is under this. With 0, no peaks are picked.
     pub peak_ranks: u8,
     /// The measurements behind the descriptor.
     pub descriptor: bool,
@@ -47,7 +47,7 @@ impl Wanted {
 pub struct Analysis {
     /// The recording's length.
     pub seconds: f64,
-    /// Whether it has any sound at all.
+    /// Whether any sample is louder than -80 dB.
     pub audible: bool,
     /// Its spectral peaks, in order of time.
     pub peaks: Vec<Peak>,
@@ -65,7 +65,7 @@ pub struct Analysis {
 struct SpectrumReaders {
     peaks: Option<PeakPicker>,
     lead: Option<LeadTracker>,
-    chroma: Option<ChromaMeter>,
+    chroma: Option<ChromaExtractor>,
 }
 
 impl SpectrumReaders {
@@ -92,7 +92,7 @@ pub struct Analyzer {
     waveform: Vec<f32>,
     outliner: Option<Outliner>,
     to_spectrum_rate: Resampler,
-    narrow: Vec<f32>,
+    spectrum_input: Vec<f32>,
     stft: Stft,
     readers: SpectrumReaders,
     excerpts: Option<Excerpts>,
@@ -101,7 +101,7 @@ pub struct Analyzer {
 }
 
 impl Analyzer {
-    /// [`Self::take_peaks`] has given every peak that is this far behind the samples.
+    /// A peak is available from [`Self::take_peaks`] at most this long after its samples.
     pub const PEAK_DELAY_SECONDS: f64 = 1.5;
 
     /// An analyzer at the start of a recording.
@@ -111,12 +111,12 @@ impl Analyzer {
             waveform: Vec::new(),
             outliner: wanted.outline.then(Outliner::default),
             to_spectrum_rate: Resampler::new(SPECTRUM_RATE_HZ),
-            narrow: Vec::new(),
+            spectrum_input: Vec::new(),
             stft: Stft::new(SPECTRUM_WINDOW_SAMPLES, SPECTRUM_HOP_SAMPLES),
             readers: SpectrumReaders {
                 peaks: (wanted.peak_ranks > 0).then(|| PeakPicker::new(wanted.peak_ranks)),
                 lead: wanted.melody.then(LeadTracker::default),
-                chroma: wanted.chroma.then(ChromaMeter::new),
+                chroma: wanted.chroma.then(ChromaExtractor::new),
             },
             excerpts: wanted.descriptor.then(Excerpts::default),
             seconds: 0.0,
@@ -127,7 +127,7 @@ impl Analyzer {
     /// Takes the next samples, which must be finite. The rate may change between calls.
     pub fn push(&mut self, rate_hz: u32, samples: &[f32]) {
         self.seconds += samples.len() as f64 / f64::from(rate_hz);
-        self.audible = self.audible || samples.iter().any(|sample| sample.abs() > SILENCE);
+        self.audible = self.audible || samples.iter().any(|sample| sample.abs() > SILENCE_LEVEL);
         if let Some(excerpts) = &mut self.excerpts {
             excerpts.push(rate_hz, samples);
         }
@@ -135,7 +135,7 @@ impl Analyzer {
             // In pieces, so that the buffers stay in the cache however much comes at once.
             for piece in samples.chunks(1 << 14) {
                 self.to_waveform.push(rate_hz, piece, &mut self.waveform);
-                self.read_waveform();
+                self.feed_waveform();
             }
         }
     }
@@ -148,9 +148,9 @@ impl Analyzer {
     /// Ends the recording.
     pub fn finish(mut self) -> Analysis {
         self.to_waveform.finish(&mut self.waveform);
-        self.read_waveform();
-        self.to_spectrum_rate.finish(&mut self.narrow);
-        self.read_narrow();
+        self.feed_waveform();
+        self.to_spectrum_rate.finish(&mut self.spectrum_input);
+        self.feed_spectra();
         self.stft.finish(|power| self.readers.push(power));
         Analysis {
             seconds: self.seconds,
@@ -159,21 +159,21 @@ impl Analyzer {
             melody: self.readers.lead.map(LeadTracker::finish).unwrap_or_default(),
             measurements: self.excerpts.and_then(Excerpts::measure),
             outline: self.outliner.map(Outliner::finish).unwrap_or_default(),
-            chroma: self.readers.chroma.map(ChromaMeter::finish).unwrap_or_default(),
+            chroma: self.readers.chroma.map(ChromaExtractor::finish).unwrap_or_default(),
         }
     }
 
-    fn read_waveform(&mut self) {
+    fn feed_waveform(&mut self) {
         if let Some(outliner) = &mut self.outliner {
             outliner.push(&self.waveform);
         }
-        self.to_spectrum_rate.push(WAVEFORM_RATE_HZ, &self.waveform, &mut self.narrow);
+        self.to_spectrum_rate.push(WAVEFORM_RATE_HZ, &self.waveform, &mut self.spectrum_input);
         self.waveform.clear();
-        self.read_narrow();
+        self.feed_spectra();
     }
 
-    fn read_narrow(&mut self) {
-        self.stft.push(&self.narrow, |power| self.readers.push(power));
-        self.narrow.clear();
+    fn feed_spectra(&mut self) {
+        self.stft.push(&self.spectrum_input, |power| self.readers.push(power));
+        self.spectrum_input.clear();
     }
 }

@@ -4,7 +4,11 @@ use std::{array, ops::Range};
 
 use crate::{SPECTRUM_HOP_SAMPLES, SPECTRUM_RATE_HZ, SPECTRUM_WINDOW_SAMPLES};
 
-/// The spectra in a frame. They overlap so much that every second one is enough.
+// These parameters belong to the database's format. They were chosen on piano performances from the
+// ASAP data set, rendered in random keys on random instruments.
+
+/// The shared spectra that a frame spans (0.32 s). They overlap so much that only every second one
+/// is read.
 const SPECTRA_PER_FRAME: usize = 20;
 /// The length of a frame.
 pub const FRAME_SECONDS: f64 =
@@ -13,9 +17,11 @@ pub const FRAME_SECONDS: f64 =
 pub const COARSE_FRAMES: usize = 6;
 /// What each of a pitch class's four levels stands for, in standard deviations over the twelve.
 pub const LEVELS: [f32; 4] = [-1.15, -0.35, 0.55, 1.7];
+/// The boundaries between those levels.
 const LEVEL_EDGES: [f32; 3] = [-0.75, 0.1, 1.1];
 
-/// 78 to 2,100 Hz: below, a bin is wider than a semitone; above, there are mostly overtones.
+/// The bins that are read: 78 to 2,100 Hz. Lower bins are wider than a semitone, and higher ones
+/// hold mostly overtones.
 const BINS: Range<usize> = 10..270;
 const BIN_HZ: f32 = SPECTRUM_RATE_HZ as f32 / SPECTRUM_WINDOW_SAMPLES as f32;
 const C0_HZ: f32 = 16.351_6;
@@ -26,7 +32,7 @@ const THIRDS: usize = 36;
 /// This share of the mean over the frames within 8 s is removed, so that two pieces do not look
 /// alike merely for staying in a key.
 const KEY_SHARE: f32 = 0.7;
-const KEY_FRAMES: usize = 24;
+const KEY_REACH_FRAMES: usize = 24;
 /// Frames with less than this share of the loudest one's power (-70 dB) are silent.
 const SILENT_SHARE: f32 = 1e-7;
 
@@ -50,7 +56,7 @@ pub fn standardised(values: [f32; 12]) -> [f32; 12] {
 pub struct Chroma(Vec<Frame>);
 
 impl Chroma {
-    /// What [`Chroma::split`] reads.
+    /// The bytes to store, which [`Chroma::split`] reads back.
     pub fn bytes(&self) -> &[u8] {
         self.0.as_flattened()
     }
@@ -60,7 +66,8 @@ impl Chroma {
         Self([coarse, fine].concat())
     }
 
-    /// The coarse frames and the fine ones. The coarse come first, since a shortlist reads no more.
+    /// Splits stored bytes into the coarse frames and the fine ones. The coarse are stored first,
+    /// since a shortlist reads only those.
     pub fn split(bytes: &[u8]) -> (&[Frame], &[Frame]) {
         let (frames, _) = bytes.as_chunks();
         frames.split_at(frames.len() / (COARSE_FRAMES + 1))
@@ -68,14 +75,14 @@ impl Chroma {
 }
 
 /// Turns spectra into [`Chroma`].
-pub(crate) struct ChromaMeter {
+pub(crate) struct ChromaExtractor {
     power: [f32; BINS.end + FLOOR_BINS],
     spectra: usize,
     /// Each frame's power, and the strength of its peaks by pitch.
     frames: Vec<(f32, [f32; THIRDS])>,
 }
 
-impl ChromaMeter {
+impl ChromaExtractor {
     pub(crate) fn new() -> Self {
         Self { power: [0.0; _], spectra: 0, frames: Vec::new() }
     }
@@ -95,7 +102,9 @@ impl ChromaMeter {
         let compressed = magnitude.map(f32::sqrt);
         let mut thirds = [0.0; THIRDS];
         for bin in BINS {
-            let (below, peak, above) = (magnitude[bin - 1], magnitude[bin], magnitude[bin + 1]);
+            let below = magnitude[bin - 1];
+            let peak = magnitude[bin];
+            let above = magnitude[bin + 1];
             if peak > below && peak >= above {
                 let around = &compressed[bin - FLOOR_BINS..=bin + FLOOR_BINS];
                 let strength = compressed[bin] - around.iter().sum::<f32>() / around.len() as f32;
@@ -112,7 +121,8 @@ impl ChromaMeter {
         let strength = |third: usize| -> f32 {
             self.frames.iter().flat_map(|(_, thirds)| thirds[third..].iter().step_by(3)).sum()
         };
-        // Semitones are centred on whichever third holds most: a third flat, in tune or a third sharp.
+        // Estimate the tuning as a third of a semitone flat, in tune or a third sharp, by which of
+        // them has the strongest peaks.
         let tunings = [THIRDS - 1, 0, 1].map(|third| (strength(third % 3), third));
         let centre =
             tunings.into_iter().max_by(|a, b| a.0.total_cmp(&b.0)).map_or(0, |best| best.1);
@@ -127,7 +137,7 @@ impl ChromaMeter {
         };
         let plain: Vec<_> = self.frames.iter().map(classes).collect();
         let without_key = |(at, frame): (usize, &[f32; 12])| {
-            let key = mean(&plain, at, KEY_FRAMES);
+            let key = mean(&plain, at, KEY_REACH_FRAMES);
             let changed = array::from_fn(|class| frame[class] - KEY_SHARE * key[class]);
             if *frame == [0.0; 12] { *frame } else { standardised(changed) }
         };

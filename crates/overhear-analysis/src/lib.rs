@@ -2,6 +2,16 @@
 //!
 //! One [`Analyzer`] takes a recording block by block, in bounded memory, and feeds every analysis.
 //!
+//! | Module | Summary | Serves to find |
+//! |---|---|---|
+//! | [`peaks`] | the spectrogram's local maxima | the recording that a clip is from |
+//! | [`melody`] | the pitch of the lead voice | a hummed tune |
+//! | [`descriptor`] | one vector of timbre, rhythm and harmony | tracks that sound alike |
+//! | [`chroma`] | pitch classes over time | other performances of a piece |
+//! | [`waveform`] | the extremes of each block of samples | a phrase, under time warping |
+//!
+//! [`fma`] stands apart: it computes the Free Music Archive's features from a whole track.
+//!
 //! ```
 //! use overhear_analysis::{Analyzer, Wanted};
 //!
@@ -20,15 +30,10 @@ pub mod dsp;
 pub mod fma;
 pub mod melody;
 pub mod peaks;
+mod rates;
 pub mod waveform;
 
 pub use analyzer::{Analysis, Analyzer, Wanted};
-
-/// The rate of the waveform that every spectrum but the descriptor's is taken from.
-pub const WAVEFORM_RATE_HZ: u32 = 11_025;
-/// The rate of the samples behind the shared spectra.
-pub const SPECTRUM_RATE_HZ: u32 = 8_000;
-/// The length of the shared spectra's Hann window.
-pub const SPECTRUM_WINDOW_SAMPLES: usize = 1024;
-/// Shared spectrum `n` is centred on `n` times this many samples.
-pub const SPECTRUM_HOP_SAMPLES: usize = 128;
+pub use rates::{
+    SPECTRUM_HOP_SAMPLES, SPECTRUM_RATE_HZ, SPECTRUM_WINDOW_SAMPLES, WAVEFORM_RATE_HZ,
+};

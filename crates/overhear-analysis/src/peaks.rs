@@ -6,9 +6,12 @@ use serde::{Deserialize, Serialize};
 use crate::dsp::vector::ln;
 use crate::{SPECTRUM_HOP_SAMPLES, SPECTRUM_RATE_HZ, SPECTRUM_WINDOW_SAMPLES};
 
+// These parameters belong to the database's format. The neighbourhoods, the ranking and the stored
+// ranks come from a prototype that was tuned on 5-second clips under nine kinds of damage.
+
 /// A peak's time is counted in ticks of 4 ms.
 pub const TICKS_PER_SECOND: u32 = 250;
-/// The library keeps the peaks of a rank under this.
+/// The library keeps the peaks whose rank is under this: about 22 a second.
 pub const STORED_RANKS: u8 = 8;
 /// A query keeps more, because damage pushes the stored ones down the ranks.
 pub const QUERY_RANKS: u8 = 32;
@@ -19,18 +22,23 @@ pub const MAX_CENTS: u16 = 6330;
 
 const BINS: usize = SPECTRUM_WINDOW_SAMPLES / 2;
 const HZ_PER_BIN: f32 = SPECTRUM_RATE_HZ as f32 / SPECTRUM_WINDOW_SAMPLES as f32;
+/// Peaks are sought from 109 Hz to 3.8 kHz, which is a whole number of vectors of bins.
 const FIRST_BIN: usize = 14;
 const END_BIN: usize = FIRST_BIN + 59 * 8;
 const TICKS_PER_FRAME: f64 =
     TICKS_PER_SECOND as f64 * SPECTRUM_HOP_SAMPLES as f64 / SPECTRUM_RATE_HZ as f64;
 /// A peak is the maximum within this many frames on each side.
 const REACH_FRAMES: usize = 4;
+/// It is also the maximum within this many bins on each side, plus one for every
+/// [`BINS_PER_EXTRA_REACH`] bins of its own frequency.
+const MIN_REACH_BINS: usize = 2;
+const BINS_PER_EXTRA_REACH: usize = 40;
 const HISTORY_FRAMES: usize = 2 * REACH_FRAMES + 1;
-/// The power of a tone at about -108 dB.
+/// Weaker maxima are ignored. This is the power of a tone at about -108 dB.
 const MIN_POWER: f32 = 1e-6;
 /// A peak is ranked among those this near in time and pitch.
-const RIVAL_TICKS: u32 = TICKS_PER_SECOND / 2;
-const RIVAL_CENTS: f32 = 1200.0;
+const RANK_REACH_TICKS: u32 = TICKS_PER_SECOND / 2;
+const RANK_REACH_CENTS: f32 = 1200.0;
 
 /// A local maximum of the spectrogram.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -50,7 +58,7 @@ impl Peak {
     }
 }
 
-/// Maxima that wait for their later rivals, in order of time.
+/// Local maxima, in order of time. One can be ranked only when its later neighbours are known.
 #[derive(Default)]
 struct Maxima {
     ticks: Vec<u64>,
@@ -65,14 +73,15 @@ pub(crate) struct PeakPicker {
     history: Box<[[f32; BINS]; HISTORY_FRAMES]>,
     frames: u64,
     maxima: Maxima,
-    /// How many of `maxima` have been ranked, and stay only as rivals.
+    /// How many of `maxima` have been ranked, and are kept only to rank others against.
     ranked: usize,
     peaks: Vec<Peak>,
 }
 
 impl PeakPicker {
     pub fn new(ranks: u8) -> Self {
-        let (level, history) = (overhear_simd::level(), Box::new([[0.0; BINS]; HISTORY_FRAMES]));
+        let level = overhear_simd::level();
+        let history = Box::new([[0.0; BINS]; HISTORY_FRAMES]);
         Self {
             level,
             ranks,
@@ -91,7 +100,7 @@ impl PeakPicker {
         dispatch!(self.level, simd => self.find_maxima(simd, centre));
         if self.frames.is_multiple_of(32) {
             let found_to = (centre as f64 - 1.0) * TICKS_PER_FRAME;
-            self.rank_before((found_to as u64).saturating_sub(RIVAL_TICKS.into()));
+            self.rank_before((found_to as u64).saturating_sub(RANK_REACH_TICKS.into()));
         }
     }
 
@@ -126,7 +135,7 @@ impl PeakPicker {
             while lanes != 0 {
                 let bin = first + lanes.trailing_zeros() as usize;
                 lanes &= lanes - 1;
-                let reach = 2 + bin / 40;
+                let reach = MIN_REACH_BINS + bin / BINS_PER_EXTRA_REACH;
                 if ceiling[bin - reach..=bin + reach].iter().all(|other| *other <= ceiling[bin]) {
                     self.add_maximum(centre, bin);
                 }
@@ -134,11 +143,14 @@ impl PeakPicker {
         }
     }
 
+    /// Interpolates a maximum's time, pitch and power, and queues it for ranking.
     fn add_maximum(&mut self, centre: u64, bin: usize) {
         let at = |frames_on: usize| &self.history[(centre as usize + frames_on) % HISTORY_FRAMES];
-        let (before, now, after) = (at(HISTORY_FRAMES - 1), at(0), at(1));
-        let (bins_off, log_power) = vertex([now[bin - 1], now[bin], now[bin + 1]]);
-        let (frames_off, _) = vertex([before[bin], now[bin], after[bin]]);
+        let before = at(HISTORY_FRAMES - 1);
+        let now = at(0);
+        let after = at(1);
+        let (bins_off, log_power) = parabola_peak([now[bin - 1], now[bin], now[bin + 1]]);
+        let (frames_off, _) = parabola_peak([before[bin], now[bin], after[bin]]);
         let tick = ((centre as f64 + f64::from(frames_off)) * TICKS_PER_FRAME + 0.5) as u64;
         let log_pitch = ln((bin as f32 + bins_off) * HZ_PER_BIN / LOWEST_HZ);
 
@@ -146,20 +158,23 @@ impl PeakPicker {
         let place = ticks.iter().rposition(|earlier| *earlier <= tick).map_or(0, |place| place + 1);
         ticks.insert(place, tick);
         cents.insert(place, log_pitch * (1200.0 / std::f32::consts::LN_2));
-        // Power times frequency, or the bass would win every rank.
+        // Strength is power times frequency. By power alone, the bass would take all the best
+        // ranks.
         strengths.insert(place, log_power + log_pitch);
     }
 
+    /// Ranks the maxima before `end_tick`, and keeps those whose rank is low enough.
     fn rank_before(&mut self, end_tick: u64) {
         let Maxima { ticks, cents, strengths } = &mut self.maxima;
-        let (mut first, mut end) = (0, 0);
+        let mut first = 0;
+        let mut end = 0;
         while let Some(&tick) = ticks.get(self.ranked).filter(|tick| **tick < end_tick) {
-            let reach = u64::from(RIVAL_TICKS);
+            let reach = u64::from(RANK_REACH_TICKS);
             first += ticks[first..].iter().take_while(|other| **other + reach < tick).count();
             end += ticks[end..].iter().take_while(|other| **other <= tick + reach).count();
             let own = (cents[self.ranked], strengths[self.ranked]);
-            let rivals = (&cents[first..end], &strengths[first..end]);
-            let rank = dispatch!(self.level, simd => count_stronger(simd, own, rivals));
+            let neighbours = (&cents[first..end], &strengths[first..end]);
+            let rank = dispatch!(self.level, simd => count_stronger(simd, own, neighbours));
             if rank < u32::from(self.ranks) {
                 let cents = (own.0 + 0.5) as u16;
                 self.peaks.push(Peak { tick: tick as u32, cents, rank: rank as u8 });
@@ -174,15 +189,15 @@ impl PeakPicker {
 }
 
 #[inline(always)]
-fn count_stronger<S: Simd>(_: S, own: (f32, f32), rivals: (&[f32], &[f32])) -> u32 {
+fn count_stronger<S: Simd>(_: S, own: (f32, f32), neighbours: (&[f32], &[f32])) -> u32 {
     let beats = |(cents, strength): (&f32, &f32)| {
-        u32::from(((cents - own.0).abs() <= RIVAL_CENTS) & (*strength > own.1))
+        u32::from(((cents - own.0).abs() <= RANK_REACH_CENTS) & (*strength > own.1))
     };
-    rivals.0.iter().zip(rivals.1).map(beats).sum()
+    neighbours.0.iter().zip(neighbours.1).map(beats).sum()
 }
 
 /// The offset from the middle, and the height, of the parabola through three log powers.
-fn vertex(powers: [f32; 3]) -> (f32, f32) {
+fn parabola_peak(powers: [f32; 3]) -> (f32, f32) {
     let [left, middle, right] = powers.map(|power| ln(power.max(powers[1] * 1e-4)));
     let offset = (0.5 * (right - left) / (2.0 * middle - left - right).max(1e-6)).clamp(-0.5, 0.5);
     (offset, middle + 0.25 * (right - left) * offset)
@@ -199,12 +214,14 @@ mod tests {
         for (frame, bin) in
             (0..frames.len()).flat_map(|f| (FIRST_BIN..END_BIN).map(move |b| (f, b)))
         {
-            let (own, reach) = (power(frame, bin), 2 + bin / 40);
+            let own = power(frame, bin);
+            let reach = 2 + bin / 40;
             let mut near = frame.saturating_sub(REACH_FRAMES)..=frame + REACH_FRAMES;
             if near.all(|f| (bin - reach..=bin + reach).all(|b| power(f, b) <= own)) {
-                let (bins, height) = vertex([power(frame, bin - 1), own, power(frame, bin + 1)]);
+                let (bins, height) =
+                    parabola_peak([power(frame, bin - 1), own, power(frame, bin + 1)]);
                 let (off, _) =
-                    vertex([power(frame.wrapping_sub(1), bin), own, power(frame + 1, bin)]);
+                    parabola_peak([power(frame.wrapping_sub(1), bin), own, power(frame + 1, bin)]);
                 let pitch = ln((bin as f32 + bins) * HZ_PER_BIN / LOWEST_HZ);
                 let tick = ((frame as f64 + f64::from(off)) * TICKS_PER_FRAME + 0.5) as u32;
                 maxima.push((tick, pitch * (1200.0 / std::f32::consts::LN_2), height + pitch));

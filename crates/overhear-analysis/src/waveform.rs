@@ -1,6 +1,7 @@
-//! The 8-bit waveform that phrases are compared on, and its outline.
+//! The 8-bit waveform that phrases are compared on, and its outline: the least and the greatest
+//! sample of each block. The library stores only the outline.
 
-/// The samples in a block of the outline.
+/// The samples in a block of the outline (23 ms). It belongs to the database's format.
 pub const OUTLINE_BLOCK_SAMPLES: usize = 256;
 
 /// Appends `samples` as 8-bit steps: silence is 128, and full scale runs from 0 to 255.

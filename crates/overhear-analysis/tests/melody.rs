@@ -12,7 +12,8 @@ const TUNE: [f32; 8] = [0.0, 4.0, 7.0, 0.0, 10.0, 0.0, 7.0, 2.0];
 
 /// Samples at 8 kHz of whatever key `key_at` gives each second.
 fn sound(seconds: f32, harmonics: &[f32], key_at: impl Fn(f32) -> Option<f32>) -> Vec<f32> {
-    let (mut phase, mut rng) = (0.0, ChaCha8Rng::seed_from_u64(1));
+    let mut phase = 0.0;
+    let mut rng = ChaCha8Rng::seed_from_u64(1);
     let sample = |n: usize| {
         let tone = key_at(n as f32 / 8000.0).map_or(0.0, |key| {
             phase = (phase + 440.0 * ((key - 69.0) / 12.0).exp2() / 8000.0) % 1.0;

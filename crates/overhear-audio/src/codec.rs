@@ -1,4 +1,5 @@
-//! Packets to planes of samples, for every built-in codec.
+//! Decodes packets into samples, with one interface for all the built-in codecs. A "plane" holds
+//! the samples of one channel.
 
 use symphonia::core::codecs::audio::well_known as id;
 use symphonia::core::codecs::audio::{
@@ -28,9 +29,14 @@ impl Codec {
             // An MP3's declared length is often wrong, and gapless decoding drops all beyond it.
             let options = AudioDecoderOptions::default().gapless(!MPEG.contains(&params.codec));
             let decoder = symphonia::default::get_codecs().make_audio_decoder(params, &options);
-            decoder.ok().map(Self::Symphonia)
+            decoder
+                .inspect_err(|error| tracing::debug!(%error, "no built-in decoder"))
+                .ok()
+                .map(Self::Symphonia)
         };
-        codec.ok_or_else(|| AudioError::NeedsFfmpeg { format: foreign_name(params.codec).into() })
+        codec.ok_or_else(|| AudioError::NeedsFfmpeg {
+            format: unsupported_name(params.codec).into(),
+        })
     }
 
     /// Fills one plane for each channel and returns their rate, unless the packet is damaged.
@@ -46,7 +52,10 @@ impl Codec {
             }
             Self::Symphonia(decoder) => {
                 let is_mpeg = MPEG.contains(&decoder.codec_params().codec);
-                let buffer = decoder.decode(packet).ok()?;
+                let buffer = decoder
+                    .decode(packet)
+                    .inspect_err(|error| tracing::trace!(%error, "damaged packet"))
+                    .ok()?;
                 buffer.copy_to_vecs_planar(planes);
                 if is_mpeg {
                     let delay = buffer.frames().min(packet.trim_start.get() as usize);
@@ -69,7 +78,8 @@ impl Codec {
     }
 }
 
-fn foreign_name(codec: AudioCodecId) -> &'static str {
+/// The name for messages of a codec that is not built in.
+fn unsupported_name(codec: AudioCodecId) -> &'static str {
     match codec {
         id::CODEC_ID_AAC => "HE-AAC or surround AAC",
         id::CODEC_ID_AC3 => "AC-3",

@@ -7,7 +7,7 @@ use std::path::Path;
 use file_format::FileFormat;
 use symphonia::core::meta::StandardVisualKey;
 
-use crate::{demux, sniff, tags};
+use crate::{AudioError, demux, sniff, tags};
 
 /// A larger picture is a scan, and too slow to show as a thumbnail.
 const MAX_BYTES: usize = 16 << 20;
@@ -15,7 +15,7 @@ const MAX_BYTES: usize = 16 << 20;
 const STEMS: [&str; 4] = ["cover", "front", "folder", "album"];
 const EXTENSIONS: [&str; 4] = ["jpg", "jpeg", "png", "webp"];
 
-/// A picture, in a format that holds no script.
+/// A raster picture. SVG is refused, since it could run a script in a browser.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Cover {
     /// Its type, from its content.
@@ -27,11 +27,16 @@ pub struct Cover {
 impl Cover {
     /// The cover of the music file at `path`, if it has one that can be read.
     pub fn of(path: &Path) -> Option<Self> {
-        catch_unwind(|| Self::embedded(path)).ok().flatten().or_else(|| Self::beside(path))
+        let embedded =
+            catch_unwind(|| Self::embedded(path)).unwrap_or(Err(AudioError::DecoderPanicked));
+        let or_log = |found: Result<Option<Self>, AudioError>| {
+            found.inspect_err(|error| tracing::debug!(?path, %error, "cannot read a cover")).ok()?
+        };
+        or_log(embedded).or_else(|| or_log(Self::in_folder(path)))
     }
 
-    fn embedded(path: &Path) -> Option<Self> {
-        let mut reader = demux::probe(Box::new(sniff::open(path).ok()?)).ok()?;
+    fn embedded(path: &Path) -> Result<Option<Self>, AudioError> {
+        let mut reader = demux::probe(Box::new(sniff::open(path)?))?;
         let mut cover = None;
         tags::for_each_container(&mut *reader, |container| {
             for visual in &container.visuals {
@@ -40,18 +45,20 @@ impl Cover {
                 }
             }
         });
-        cover
+        Ok(cover)
     }
 
-    fn beside(path: &Path) -> Option<Self> {
-        let ranked = path.parent()?.read_dir().ok()?.flatten().filter_map(|entry| {
+    fn in_folder(path: &Path) -> Result<Option<Self>, AudioError> {
+        let Some(folder) = path.parent() else { return Ok(None) };
+        let ranked = folder.read_dir()?.flatten().filter_map(|entry| {
             let name = entry.file_name().to_str()?.to_ascii_lowercase();
             let (stem, _) = name.rsplit_once('.').filter(|name| EXTENSIONS.contains(&name.1))?;
             Some((STEMS.iter().position(|known| *known == stem)?, entry.path()))
         });
-        let (file, mut bytes) = (sniff::open(&ranked.min()?.1).ok()?, Vec::new());
-        file.take(MAX_BYTES as u64 + 1).read_to_end(&mut bytes).ok()?;
-        Self::new(bytes)
+        let Some((_, best)) = ranked.min() else { return Ok(None) };
+        let mut bytes = Vec::new();
+        sniff::open(&best)?.take(MAX_BYTES as u64 + 1).read_to_end(&mut bytes)?;
+        Ok(Self::new(bytes))
     }
 
     fn new(bytes: Vec<u8>) -> Option<Self> {

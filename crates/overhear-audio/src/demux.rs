@@ -1,6 +1,7 @@
 //! Reads a container's packets, and decodes them onto the timeline.
 
 use std::io::ErrorKind::UnexpectedEof;
+use std::io::Read;
 use std::ops::{ControlFlow, RangeInclusive};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::Path;
@@ -11,19 +12,29 @@ use symphonia::core::errors::Error;
 use symphonia::core::formats::probe::Hint;
 use symphonia::core::formats::well_known as id;
 use symphonia::core::formats::{FormatId, FormatReader, TrackType};
-use symphonia::core::io::{MediaSource, MediaSourceStream};
+use symphonia::core::io::{MediaSource, MediaSourceStream, ReadOnlySource};
 use symphonia::core::packet::Packet;
 use symphonia::core::units::TimeBase;
 
 use crate::codec::Codec;
-use crate::frames::{FrameTracker, Meter, MeteredSource, Trusted};
+use crate::frames::{ConfirmedFrames, FrameTracker, ReadPosition, TrackedSource};
 use crate::timeline::Timeline;
 use crate::{AudioError, Damage, Decoded, Encoding, Sink, Tags};
 
+/// The sample rates that are accepted.
 const RATES_HZ: RangeInclusive<u32> = 1_000..=768_000;
-/// Headers round their lengths, and count encoder padding or not.
+/// A file may be this much shorter than its header says. Headers round their lengths, and some
+/// count the encoder's padding.
 const LENGTH_SLACK_SECONDS: f64 = 0.5;
 const MPEG: [FormatId; 3] = [id::FORMAT_ID_MP1, id::FORMAT_ID_MP2, id::FORMAT_ID_MP3];
+
+/// Decodes a stream that cannot seek, such as a pipe, with the built-in codecs.
+pub fn decode_stream(
+    stream: impl Read + Send + Sync + 'static,
+    sink: &mut Sink<'_>,
+) -> Result<Decoded, AudioError> {
+    decode(Box::new(ReadOnlySource::new(stream)), None, sink)
+}
 
 /// Decodes `source`, which is the file at `path` if there is one.
 pub(crate) fn decode(
@@ -32,23 +43,24 @@ pub(crate) fn decode(
     sink: &mut Sink<'_>,
 ) -> Result<Decoded, AudioError> {
     catch_unwind(AssertUnwindSafe(|| {
-        let meter = Arc::new(Meter::default());
-        let reader = probe(Box::new(MeteredSource::new(source, meter.clone())))?;
+        let position = Arc::new(ReadPosition::default());
+        let reader = probe(Box::new(TrackedSource::new(source, position.clone())))?;
         let format = reader.format_info().format;
         let frames = if MPEG.contains(&format) || format == id::FORMAT_ID_ADTS {
-            Some(FrameTracker::new(meter, path, MPEG.contains(&format)))
+            Some(FrameTracker::new(position, path, MPEG.contains(&format)))
         } else {
-            meter.switch_off();
+            position.stop_tracking();
             None
         };
-        let (track, timeline) = (Track::first_of(&*reader)?, Timeline::new(sink));
-        Player {
+        let track = AudioTrack::first_of(&*reader)?;
+        let timeline = Timeline::new(sink);
+        Decoder {
             reader,
             format,
             track,
             timeline,
             planes: Vec::new(),
-            held: Vec::new(),
+            padding_blocks: Vec::new(),
             encoding: None,
         }
         .run(frames)
@@ -56,6 +68,7 @@ pub(crate) fn decode(
     .unwrap_or(Err(AudioError::DecoderPanicked))
 }
 
+/// Finds the reader for the source's container.
 pub(crate) fn probe(source: Box<dyn MediaSource>) -> Result<Box<dyn FormatReader>, AudioError> {
     let stream = MediaSourceStream::new(source, Default::default());
     symphonia::default::get_probe()
@@ -67,38 +80,41 @@ pub(crate) fn probe(source: Box<dyn MediaSource>) -> Result<Box<dyn FormatReader
         })
 }
 
-struct Track {
+/// The container's track that is being decoded.
+struct AudioTrack {
     id: u32,
     params: AudioCodecParameters,
     codec: Codec,
     time_base: Option<TimeBase>,
+    /// The length in the header, unless it is only an estimate.
     promised_seconds: Option<f64>,
     /// The samples that an MP3's encoder says it added at the end.
     padding: u64,
 }
 
-impl Track {
+impl AudioTrack {
     fn first_of(reader: &dyn FormatReader) -> Result<Self, AudioError> {
         let track = reader.default_track(TrackType::Audio).or(reader.first_track(TrackType::Audio));
         let track = track.ok_or(AudioError::NoAudioTrack)?;
         let params = track.codec_params.as_ref().and_then(|params| params.audio());
         let params = params.ok_or(AudioError::NoAudioTrack)?.clone();
         let format = reader.format_info().format;
-        // Bare frames have a true length only in an encoder's header, which gives the delay too.
+        // The length of an MP3 or ADTS stream is exact only if it has an encoder's header. A known
+        // delay shows that it has one.
         let estimated =
             (MPEG.contains(&format) || format == id::FORMAT_ID_ADTS) && track.delay.is_none();
-        let whole = reader.media_info();
+        let container = reader.media_info();
         let alone = reader.tracks().len() == 1;
         let length = track.time_base.zip(track.duration);
-        let length = length.or(whole.time_base.zip(whole.duration).filter(|_| alone));
-        let promised = length.and_then(|(base, duration)| base.calc_duration(duration));
+        let length = length.or(container.time_base.zip(container.duration).filter(|_| alone));
+        let declared = length.and_then(|(base, duration)| base.calc_duration(duration));
         Ok(Self {
             id: track.id,
             codec: Codec::new(&params)?,
             params,
             time_base: track.time_base,
             padding: track.padding.filter(|_| MPEG.contains(&format)).map_or(0, u64::from),
-            promised_seconds: promised.filter(|_| !estimated).map(|time| time.as_secs_f64()),
+            promised_seconds: declared.filter(|_| !estimated).map(|time| time.as_secs_f64()),
         })
     }
 }
@@ -109,28 +125,31 @@ enum Stop {
     Failed(AudioError),
 }
 
-fn go_on(flow: ControlFlow<()>) -> Result<(), Stop> {
+fn stop_if_done(flow: ControlFlow<()>) -> Result<(), Stop> {
     flow.continue_value().ok_or(Stop::SinkIsDone)
 }
 
-struct Player<'a, 'b> {
+/// Decodes one track, packet by packet.
+struct Decoder<'a, 'b> {
     reader: Box<dyn FormatReader>,
     format: FormatId,
-    track: Track,
+    track: AudioTrack,
     timeline: Timeline<'a, 'b>,
+    /// The last packet's samples, with a plane for each channel.
     planes: Vec<Vec<f32>>,
-    /// Declared padding, with its rate. It is played only if the declared end proves false.
-    held: Vec<(u32, Vec<Vec<f32>>)>,
+    /// The encoder's padding, with its rate. It is output only if more audio follows it, as in
+    /// files that were joined.
+    padding_blocks: Vec<(u32, Vec<Vec<f32>>)>,
     encoding: Option<Encoding>,
 }
 
-impl Player<'_, '_> {
+impl Decoder<'_, '_> {
     fn run(mut self, frames: Option<FrameTracker<'_>>) -> Result<Decoded, AudioError> {
         let tags = Tags::read(&mut *self.reader);
-        let promised = self.track.promised_seconds;
-        let outcome = self.play_all(frames);
+        let declared = self.track.promised_seconds;
+        let outcome = self.decode_all(frames);
         let seconds = self.timeline.seconds;
-        match (outcome, promised) {
+        match (outcome, declared) {
             (Err(Stop::SinkIsDone), _) => {}
             // The drive failed, not the file: a later attempt may read all of it.
             (Err(Stop::Failed(error @ AudioError::Io(_))), _) => return Err(error),
@@ -151,68 +170,75 @@ impl Player<'_, '_> {
             (Some(encoding), damage) if seconds > 0.0 => {
                 Ok(Decoded { tags, encoding, seconds, damage })
             }
+            // The MP3 reader accepts almost anything, so no audio from it means another format.
             _ if MPEG.contains(&self.format) => Err(AudioError::Unrecognised),
             (_, Some(_)) => Err(AudioError::Malformed("none of its audio can be decoded".into())),
             (_, None) => Err(AudioError::NoSamples),
         }
     }
 
-    fn play_all(&mut self, mut frames: Option<FrameTracker<'_>>) -> Result<(), Stop> {
+    fn decode_all(&mut self, mut frames: Option<FrameTracker<'_>>) -> Result<(), Stop> {
         loop {
             match self.reader.next_packet() {
                 Ok(None) => return Ok(()),
                 Ok(Some(packet)) if packet.track_id != self.track.id => {}
                 Ok(Some(packet)) => match &mut frames {
-                    Some(frames) => self.play_frames(frames.push(packet))?,
-                    None => self.play_stamped(&packet)?,
+                    Some(frames) => self.decode_frames(frames.push(packet))?,
+                    None => self.decode_timestamped(&packet)?,
                 },
                 Err(Error::ResetRequired) => {
-                    self.track = Track::first_of(&*self.reader).map_err(Stop::Failed)?;
+                    self.track = AudioTrack::first_of(&*self.reader).map_err(Stop::Failed)?;
                     self.timeline.forget_origin();
                 }
-                // Live WebM and piped WAV end this way after all their audio. Ogg marks its end.
+                // Live WebM and piped WAV end this way after all their audio. Ogg marks its last
+                // page, so for Ogg this means a truncated file.
                 Err(Error::IoError(error)) if error.kind() == UnexpectedEof => {
-                    let cut = AudioError::Malformed("the file is cut short".into());
-                    return (self.format != id::FORMAT_ID_OGG)
-                        .then_some(())
-                        .ok_or(Stop::Failed(cut));
+                    if self.format != id::FORMAT_ID_OGG {
+                        return Ok(());
+                    }
+                    let truncated = AudioError::Malformed("the file is cut short".into());
+                    return Err(Stop::Failed(truncated));
                 }
                 Err(Error::IoError(error)) => return Err(Stop::Failed(error.into())),
                 // The reader has moved past a broken frame header.
-                Err(Error::DecodeError(_) | Error::Unsupported(_)) if frames.is_some() => {}
+                Err(error @ (Error::DecodeError(_) | Error::Unsupported(_)))
+                    if frames.is_some() =>
+                {
+                    tracing::trace!(%error, "skipped a broken frame header");
+                }
                 Err(error) => return Err(Stop::Failed(AudioError::Malformed(error.to_string()))),
             }
         }
     }
 
-    fn play_frames(&mut self, trusted: Trusted) -> Result<(), Stop> {
-        if trusted.changed_kind {
+    fn decode_frames(&mut self, confirmed: ConfirmedFrames) -> Result<(), Stop> {
+        if confirmed.changed_format {
             self.track.codec = Codec::new(&self.track.params).map_err(Stop::Failed)?;
         }
-        if trusted.lost_frames > 0 {
-            self.lose(trusted.lost_frames)?;
+        if confirmed.lost_frames > 0 {
+            self.replace_with_silence(confirmed.lost_frames)?;
         }
-        trusted.frames.iter().try_for_each(|frame| self.play(frame))
+        confirmed.frames.iter().try_for_each(|frame| self.decode_packet(frame))
     }
 
-    fn play_stamped(&mut self, packet: &Packet) -> Result<(), Stop> {
+    fn decode_timestamped(&mut self, packet: &Packet) -> Result<(), Stop> {
         let time = self.track.time_base.and_then(|base| base.calc_time(packet.pts));
         // The first packet may be trimmed, so its timestamp is not that of its first sample.
         let time = time.filter(|_| self.timeline.seconds > 0.0);
         let gap_seconds = time.map_or(0.0, |time| self.timeline.gap_before(time.as_secs_f64()));
         if gap_seconds > 0.0 {
-            // In the other containers, a recorder that was paused leaves such gaps.
+            // A gap is damage only in FLAC and Ogg. Elsewhere, pausing a recorder leaves one.
             if [id::FORMAT_ID_FLAC, id::FORMAT_ID_OGG].contains(&self.format) {
                 self.timeline.note_gap();
             }
-            go_on(self.timeline.fill_with_silence(gap_seconds))?;
+            stop_if_done(self.timeline.fill_with_silence(gap_seconds))?;
         }
-        self.play(packet)
+        self.decode_packet(packet)
     }
 
-    fn play(&mut self, packet: &Packet) -> Result<(), Stop> {
+    fn decode_packet(&mut self, packet: &Packet) -> Result<(), Stop> {
         let Some(rate_hz) = self.track.codec.decode(packet, &mut self.planes) else {
-            return self.lose(1);
+            return self.replace_with_silence(1);
         };
         if !RATES_HZ.contains(&rate_hz) {
             return Err(Stop::Failed(AudioError::Rate(rate_hz)));
@@ -223,17 +249,19 @@ impl Player<'_, '_> {
             let tail = |plane: &mut Vec<f32>| {
                 plane.split_off(plane.len().saturating_sub(past_end as usize))
             };
-            self.held.push((rate_hz, self.planes.iter_mut().map(tail).collect()));
+            self.padding_blocks.push((rate_hz, self.planes.iter_mut().map(tail).collect()));
         } else {
-            self.held
-                .drain(..)
-                .try_for_each(|(rate_hz, held)| go_on(self.timeline.play(rate_hz, &held)))?;
+            self.padding_blocks.drain(..).try_for_each(|(rate_hz, planes)| {
+                stop_if_done(self.timeline.push(rate_hz, &planes))
+            })?;
         }
-        go_on(self.timeline.play(rate_hz, &self.planes))
+        stop_if_done(self.timeline.push(rate_hz, &self.planes))
     }
 
-    fn lose(&mut self, packets: u64) -> Result<(), Stop> {
+    fn replace_with_silence(&mut self, packets: u64) -> Result<(), Stop> {
         self.timeline.note_gap();
-        go_on(self.timeline.fill_with_silence(packets as f64 * self.timeline.last_block_seconds))
+        stop_if_done(
+            self.timeline.fill_with_silence(packets as f64 * self.timeline.last_block_seconds),
+        )
     }
 }

@@ -6,7 +6,8 @@ use std::ops::ControlFlow;
 use std::path::Path;
 use std::process::{ChildStderr, Command, Stdio};
 
-use crate::{AudioError, Damage, Decoded, Sink, decode_stream};
+use crate::demux::decode_stream;
+use crate::{AudioError, Damage, Decoded, Sink};
 
 /// Formats that hold their own audio. Playlists and the like would make ffmpeg open other files.
 const FORMATS: &str = "aac,ac3,aiff,amr,ape,asf,au,avi,caf,dsf,dts,dtshd,eac3,flac,flv,iff,\
@@ -37,7 +38,7 @@ pub(crate) fn decode(
         })?;
     let stdout = child.stdout.take().expect("stdout is piped");
     let stderr = child.stderr.take().expect("stderr is piped");
-    let complaint = std::thread::spawn(move || first_complaint(stderr));
+    let message = std::thread::spawn(move || first_message(stderr));
 
     let mut flow = ControlFlow::Continue(());
     let result = decode_stream(stdout, &mut |block| {
@@ -46,21 +47,23 @@ pub(crate) fn decode(
     });
     // The pipe is closed by now, which ends an ffmpeg that has more to write.
     child.wait()?;
-    let complaint = complaint.join().ok().flatten().filter(|_| flow.is_continue());
-    match (result, complaint) {
+    // If the sink stopped early, ffmpeg only reports the closed pipe.
+    let message = message.join().ok().flatten().filter(|_| flow.is_continue());
+    match (result, message) {
         (Err(_), Some(cause)) => Err(AudioError::Malformed(cause)),
         (Err(error), None) => Err(error),
-        (Ok(mut decoded), complaint) => {
+        (Ok(mut decoded), message) => {
             decoded.encoding.codec = format.to_lowercase();
             decoded.encoding.lossless = lossless;
-            decoded.damage = decoded.damage.or(complaint.map(Damage::Reported));
+            decoded.damage = decoded.damage.or(message.map(Damage::Reported));
             Ok(decoded)
         }
     }
 }
 
-/// Reads to the end, because ffmpeg would stall on a full pipe.
-fn first_complaint(stderr: ChildStderr) -> Option<String> {
+/// The first line that ffmpeg logs. The rest is read too, because ffmpeg would stall on a full
+/// pipe.
+fn first_message(stderr: ChildStderr) -> Option<String> {
     let mut lines = BufReader::new(stderr).split(b'\n').map_while(Result::ok);
     let first = String::from_utf8_lossy(&lines.next()?).into_owned();
     lines.for_each(drop);

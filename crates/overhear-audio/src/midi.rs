@@ -1,4 +1,4 @@
-//! Standard MIDI files to notes that are timed in seconds.
+//! Reads a standard MIDI file into notes that are timed in seconds.
 
 use std::collections::{BTreeMap, HashMap, VecDeque};
 use std::io::Read;
@@ -7,33 +7,13 @@ use std::path::Path;
 use midly::{Format, MetaMessage, MidiMessage, Timing, TrackEventKind};
 use serde::Serialize;
 
-use crate::AudioError;
+pub use crate::error::MidiError;
+use crate::error::{AudioError, MAX_MIDI_BYTES, MAX_MIDI_HOURS};
 
-/// Real files are a thousandth of this size.
-const LARGEST_MIDI_BYTES: usize = 16 << 20;
-/// The longest file that is read.
-const LONGEST_HOURS: f64 = 24.0;
 /// General MIDI keeps channel 10, counted from 1, for drums.
 const DRUM_CHANNEL: u8 = 9;
 /// The tempo until a file sets one: 120 beats a minute.
 const DEFAULT_SECONDS_PER_BEAT: f64 = 0.5;
-
-/// Why a MIDI file gives no notes. Each message continues a sentence that starts with its name.
-#[derive(Clone, Debug, PartialEq, thiserror::Error)]
-pub enum MidiError {
-    /// Its header cannot be parsed, or it is damaged before its first note.
-    #[error("is a broken MIDI file ({0})")]
-    Broken(String),
-    /// It is of type 2.
-    #[error("is a MIDI file of type 2 (separate patterns): save it as type 0 or 1")]
-    Patterns,
-    /// It has no notes, or only drums.
-    #[error("is a MIDI file without pitched notes")]
-    NoNotes,
-    /// It is past a limit.
-    #[error("is a MIDI file beyond the limits of {} MiB and {LONGEST_HOURS} hours", LARGEST_MIDI_BYTES >> 20)]
-    TooLarge,
-}
 
 /// One key, pressed once.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize)]
@@ -72,22 +52,17 @@ pub struct Score {
     pub damage: Option<String>,
 }
 
-/// Whether a file that starts with these bytes is MIDI, bare or wrapped in RIFF.
-pub(crate) fn is_midi(head: &[u8]) -> bool {
-    head.starts_with(b"MThd") || head.starts_with(b"RIFF") && head.get(8..12) == Some(b"RMID")
-}
-
 impl Score {
     /// Reads a file of type 0 or 1.
     pub fn read(path: &Path) -> Result<Self, AudioError> {
         let mut bytes = Vec::new();
-        crate::sniff::open(path)?.take(LARGEST_MIDI_BYTES as u64 + 1).read_to_end(&mut bytes)?;
+        crate::sniff::open(path)?.take(MAX_MIDI_BYTES as u64 + 1).read_to_end(&mut bytes)?;
         Ok(Self::parse(&bytes)?)
     }
 
-    /// Reads such a file's bytes.
+    /// Parses the bytes of a file of type 0 or 1.
     pub fn parse(bytes: &[u8]) -> Result<Self, MidiError> {
-        if bytes.len() > LARGEST_MIDI_BYTES {
+        if bytes.len() > MAX_MIDI_BYTES {
             return Err(MidiError::TooLarge);
         }
         let broken = |error: midly::Error| MidiError::Broken(error.kind().message().into());
@@ -95,45 +70,48 @@ impl Score {
         if header.format == Format::Sequential {
             return Err(MidiError::Patterns);
         }
-        let promised = tracks.size_hint().0;
-        let (mut events, mut damage, mut found) = (Vec::new(), None, 0);
+        let declared_tracks = tracks.size_hint().0;
+        let mut events = Vec::new();
+        let mut damage = None;
+        let mut found = 0;
         for (track, reader) in tracks.flatten().enumerate() {
-            let (mut tick, mut whole) = (0, false);
+            let mut tick = 0;
+            let mut has_end = false;
             for event in reader.map_while(Result::ok) {
                 tick += u64::from(event.delta.as_int());
                 events.push((tick, track, event.kind));
-                whole = event.kind == TrackEventKind::Meta(MetaMessage::EndOfTrack);
-                if whole {
+                has_end = event.kind == TrackEventKind::Meta(MetaMessage::EndOfTrack);
+                if has_end {
                     break;
                 }
             }
             found += 1;
-            if !whole {
+            if !has_end {
                 damage.get_or_insert(format!("track {found} breaks off"));
             }
         }
-        if found < promised {
-            damage.get_or_insert(format!("it has {found} of its {promised} tracks"));
+        if found < declared_tracks {
+            damage.get_or_insert(format!("it has {found} of its {declared_tracks} tracks"));
         }
         events.sort_by_key(|&(tick, ..)| tick);
 
-        let mut player = Player::new(header.timing)?;
+        let mut builder = ScoreBuilder::new(header.timing)?;
         for (tick, track, kind) in events {
-            player.play(tick, track, kind);
+            builder.add_event(tick, track, kind);
         }
-        let score = player.finish(damage);
+        let score = builder.finish(damage);
         match score.damage {
             Some(damage) if score.parts.is_empty() => Err(MidiError::Broken(damage)),
             None if score.parts.is_empty() => Err(MidiError::NoNotes),
-            _ if score.seconds > LONGEST_HOURS * 3600.0 => Err(MidiError::TooLarge),
+            _ if score.seconds > MAX_MIDI_HOURS * 3600.0 => Err(MidiError::TooLarge),
             _ => Ok(score),
         }
     }
 }
 
-/// Goes through the events of all tracks in order of time.
-struct Player {
-    /// None where ticks are parts of video frames, which no tempo changes.
+/// Turns the events of all tracks, given in order of time, into notes.
+struct ScoreBuilder {
+    /// `None` under SMPTE timing, where a tick has a fixed length whatever the tempo.
     ticks_per_beat: Option<f64>,
     seconds_per_tick: f64,
     tick: u64,
@@ -144,7 +122,7 @@ struct Player {
     held: HashMap<(usize, u8, u8), VecDeque<usize>>,
 }
 
-impl Player {
+impl ScoreBuilder {
     fn new(timing: Timing) -> Result<Self, MidiError> {
         let (ticks_per_beat, seconds_per_tick) = match timing {
             Timing::Metrical(ticks) => {
@@ -158,19 +136,18 @@ impl Player {
         if seconds_per_tick.is_infinite() {
             return Err(MidiError::Broken("its header gives time no unit".into()));
         }
-        let (parts, held) = Default::default();
         Ok(Self {
             ticks_per_beat,
             seconds_per_tick,
             tick: 0,
             second: 0.0,
             title: None,
-            parts,
-            held,
+            parts: BTreeMap::new(),
+            held: HashMap::new(),
         })
     }
 
-    fn play(&mut self, tick: u64, track: usize, kind: TrackEventKind<'_>) {
+    fn add_event(&mut self, tick: u64, track: usize, kind: TrackEventKind<'_>) {
         self.second += (tick - self.tick) as f64 * self.seconds_per_tick;
         self.tick = tick;
         match kind {
@@ -179,6 +156,7 @@ impl Player {
                     self.seconds_per_tick = f64::from(micros.as_int()) / 1e6 / ticks;
                 }
             }
+            // Karaoke files mark their title with "@T".
             TrackEventKind::Meta(MetaMessage::Text([b'@', b'T', title @ ..])) => {
                 self.title.get_or_insert_with(|| String::from_utf8_lossy(title).trim().into());
             }
@@ -206,12 +184,15 @@ impl Player {
     }
 
     fn finish(self, damage: Option<String>) -> Score {
-        let (mut parts, mut seconds) = (Vec::new(), 0.0_f64);
+        let mut parts = Vec::new();
+        let mut seconds = 0.0_f64;
         for ((track, channel), mut notes) in
             self.parts.into_iter().filter(|part| !part.1.is_empty())
         {
-            // A note that is never released would hide the rest of its part: the next one ends it.
-            let (mut start, mut next_start) = (self.second, self.second);
+            // A note that is never released would hide the rest of its part, so end it where the
+            // next one starts.
+            let mut start = self.second;
+            let mut next_start = self.second;
             for note in notes.iter_mut().rev() {
                 if note.start < start {
                     (start, next_start) = (note.start, start);

@@ -1,10 +1,12 @@
-//! Mixes channels to mono without losing music whose channels cancel.
+//! Mixes channels to mono. Stereo channels in opposite phase would cancel in a plain mean, so one
+//! of them is then inverted.
 
-/// The difference must be this much stronger than the sum before it takes the sum's place.
+/// The right channel is inverted once left minus right has this many times the energy of left plus
+/// right. It stays so until the two are equal, so that the mix does not flip back and forth.
 const CANCELLING_RATIO: f32 = 10.0;
 /// The energies are averaged over about this many samples.
 const MEMORY_SAMPLES: f32 = 65_536.0;
-/// Leaves room to square and sum samples in `f32`.
+/// Samples are clipped to this, so that sums of their squares fit in `f32`.
 const MAX_SAMPLE: f32 = 1e5;
 
 #[derive(Default)]
@@ -22,7 +24,7 @@ impl Mixer {
         match planes {
             [] => {}
             [left, right] => {
-                self.follow_phase(left, right);
+                self.detect_opposite_phase(left, right);
                 let sign = if self.inverted { -1.0 } else { 1.0 };
                 self.mono.extend(left.iter().zip(right).map(|(l, r)| 0.5 * (l + sign * r)));
             }
@@ -34,7 +36,7 @@ impl Mixer {
                 }
             }
         }
-        if self.mono.iter().fold(true, |tame, sample| tame & (sample.abs() <= MAX_SAMPLE)) {
+        if self.mono.iter().fold(true, |in_range, sample| in_range & (sample.abs() <= MAX_SAMPLE)) {
             return true;
         }
         let finite = self.mono.iter().all(|sample| sample.is_finite());
@@ -44,8 +46,9 @@ impl Mixer {
         finite
     }
 
-    fn follow_phase(&mut self, left: &[f32], right: &[f32]) {
-        let (mut sum, mut difference) = (0.0, 0.0);
+    fn detect_opposite_phase(&mut self, left: &[f32], right: &[f32]) {
+        let mut sum = 0.0;
+        let mut difference = 0.0;
         // A few samples are enough to tell a tenfold ratio.
         for (l, r) in left.iter().zip(right).step_by(23) {
             sum += (l + r) * (l + r);
@@ -54,9 +57,9 @@ impl Mixer {
         if !f32::is_finite(sum + difference) {
             return;
         }
-        let kept = MEMORY_SAMPLES / (MEMORY_SAMPLES + left.len() as f32);
-        self.sum_energy = kept * self.sum_energy + sum;
-        self.difference_energy = kept * self.difference_energy + difference;
+        let decay = MEMORY_SAMPLES / (MEMORY_SAMPLES + left.len() as f32);
+        self.sum_energy = decay * self.sum_energy + sum;
+        self.difference_energy = decay * self.difference_energy + difference;
         let ratio = if self.inverted { 1.0 } else { CANCELLING_RATIO };
         self.inverted = self.difference_energy > ratio * self.sum_energy;
     }

@@ -1,4 +1,4 @@
-//! The adapter for Opus, which symphonia can unpack but not decode.
+//! Decodes Opus. Symphonia reads its containers, but has no decoder for it.
 
 use rusty_opus::OpusDecoder;
 use rusty_opus::multistream::OpusMSDecoder;
@@ -15,12 +15,14 @@ enum Streams {
 pub(crate) struct Opus {
     streams: Streams,
     channels: usize,
+    /// What is left of the header's pre-skip: the encoder's delay, which is not music.
     frames_to_skip: usize,
     interleaved: Vec<f32>,
 }
 
 impl Opus {
-    /// From the identification header (RFC 7845, section 5.1), if its channel layout is a usual one.
+    /// Makes a decoder from the identification header (RFC 7845, section 5.1). Returns `None` for
+    /// an unusual channel layout.
     pub fn new(header: &[u8]) -> Option<Self> {
         let &[version, channels, skip_0, skip_1, _, _, _, _, _, _, family] = header.get(8..19)?
         else {
@@ -28,7 +30,8 @@ impl Opus {
         };
         // MP4 stores the same fields big-endian, under version 0.
         let read = if version == 0 { u16::from_be_bytes } else { u16::from_le_bytes };
-        let (rate, channels) = (RATE_HZ as i32, usize::from(channels));
+        let rate = RATE_HZ as i32;
+        let channels = usize::from(channels);
         let streams = match family {
             0 => Streams::One(Box::new(OpusDecoder::new(rate, channels).ok()?)),
             _ => Streams::Surround(OpusMSDecoder::new(rate, channels, family.into()).ok()?),
@@ -50,7 +53,7 @@ impl Opus {
             Streams::One(decoder) => decoder.decode(packet, frames, output),
             Streams::Surround(decoder) => decoder.decode(packet, frames, output),
         };
-        let frames = decoded.ok()?;
+        let frames = decoded.inspect_err(|error| tracing::trace!(?error, "damaged packet")).ok()?;
         let skipped = self.frames_to_skip.min(frames);
         self.frames_to_skip -= skipped;
         let kept = skipped..frames.saturating_sub(padding_frames).max(skipped);

@@ -1,5 +1,5 @@
-//! The three kinds of PCM that nearly all WAV files hold. Clips come as WAV, and symphonia's
-//! general reader would take as long as the rest of a search.
+//! A fast decoder for the three kinds of PCM that nearly all WAV files hold. Clips often come as
+//! WAV, and Symphonia's general decoder would take as long as the rest of their search.
 
 use symphonia::core::codecs::audio::AudioCodecParameters;
 use symphonia::core::codecs::audio::well_known as id;
@@ -30,7 +30,8 @@ impl Pcm {
             }),
             _ => return None,
         };
-        let (rate_hz, channels) = (params.sample_rate?, params.channels.as_ref()?.count());
+        let rate_hz = params.sample_rate?;
+        let channels = params.channels.as_ref()?.count();
         let packed = params.bits_per_coded_sample.is_none_or(|coded| coded == bits);
         (packed && channels > 0).then_some(Self { name, rate_hz, channels, read })
     }

@@ -1,4 +1,4 @@
-//! Tells from a file's first bytes who should decode it.
+//! Recognises a file's format from its first bytes, to choose its decoder.
 
 use std::fs::File;
 use std::io::{ErrorKind, Read, Seek};
@@ -8,6 +8,7 @@ use file_format::{FileFormat, Kind};
 
 use crate::AudioError;
 
+/// How much of a file is read to recognise it.
 const HEAD_BYTES: u64 = 4096;
 
 /// Audio that `file_format` does not know: magic bytes, name, and whether it is lossless.
@@ -23,10 +24,10 @@ const RARE_FORMATS: [(&[u8], &str, bool); 8] = [
 ];
 
 pub(crate) enum Content {
-    /// Worth giving to the built-in readers.
+    /// The built-in readers may be able to decode it.
     MaybeAudio,
-    /// Kept away from them, because they would find MP3 frames in it by chance.
-    Foreign { name: String, lossless: bool },
+    /// It goes straight to `ffmpeg`. The built-in readers would find MP3 frames in it by chance.
+    NeedsFfmpeg { name: String, lossless: bool },
 }
 
 /// Opens a regular file. Opening a pipe or a device could wait for ever.
@@ -40,17 +41,18 @@ pub(crate) fn open(path: &Path) -> Result<File, AudioError> {
     }
 }
 
+/// Recognises the file, and rewinds it. Fails if it cannot be audio.
 pub(crate) fn content(file: &mut File) -> Result<Content, AudioError> {
     use FileFormat as F;
 
     let mut head = Vec::with_capacity(HEAD_BYTES as usize);
     file.by_ref().take(HEAD_BYTES).read_to_end(&mut head)?;
     file.rewind()?;
-    if crate::midi::is_midi(&head) {
+    if is_midi(&head) {
         return Err(AudioError::IsMidi);
     }
     if let Some(&(_, name, lossless)) = RARE_FORMATS.iter().find(|f| head.starts_with(f.0)) {
-        return Ok(Content::Foreign { name: name.into(), lossless });
+        return Ok(Content::NeedsFfmpeg { name: name.into(), lossless });
     }
     let format = FileFormat::from_bytes(&head);
     let name = format.short_name().filter(|name| name.len() > 2).unwrap_or(format.name()).into();
@@ -63,7 +65,7 @@ pub(crate) fn content(file: &mut File) -> Result<Content, AudioError> {
         | F::Mpeg4Part14
         | F::OggMultiplexedMedia => Ok(Content::MaybeAudio),
         F::Wavpack | F::MonkeysAudio | F::SonyDsdStreamFile | F::Au => {
-            Ok(Content::Foreign { name, lossless: true })
+            Ok(Content::NeedsFfmpeg { name, lossless: true })
         }
         F::AdaptiveMultiRate
         | F::AdvancedSystemsFormat
@@ -82,9 +84,14 @@ pub(crate) fn content(file: &mut File) -> Result<Content, AudioError> {
         | F::ScreamTracker3Module
         | F::UltimateSoundtrackerModule
         | F::WindowsMediaAudio
-        | F::WindowsMediaVideo => Ok(Content::Foreign { name, lossless: false }),
+        | F::WindowsMediaVideo => Ok(Content::NeedsFfmpeg { name, lossless: false }),
         F::Soundfont2 => Err(AudioError::NotAudio(name)),
         _ if matches!(format.kind(), Kind::Audio | Kind::Video) => Ok(Content::MaybeAudio),
         _ => Err(AudioError::NotAudio(name)),
     }
+}
+
+/// Whether a file that starts with these bytes is MIDI, bare or wrapped in RIFF.
+fn is_midi(head: &[u8]) -> bool {
+    head.starts_with(b"MThd") || head.starts_with(b"RIFF") && head.get(8..12) == Some(b"RMID")
 }

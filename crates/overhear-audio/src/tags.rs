@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 use symphonia::core::formats::FormatReader;
 use symphonia::core::meta::{MetadataContainer, StandardTag};
 
-/// Longer text is cut, so that one odd file cannot swell every listing.
+/// Longer text is cut, so that one odd file cannot bloat every listing.
 const MAX_TAG_CHARS: usize = 500;
 
 /// What a file says about its music.
@@ -33,7 +33,8 @@ impl Tags {
         }
     }
 
-    /// Later revisions win. The reader puts ID3v1, whose text is cut at 30 bytes, first.
+    /// Merges all of a file's tag sets, and later ones win. The reader gives ID3v1 first, so its
+    /// text, which is cut at 30 bytes, is used only where there is no other.
     pub(crate) fn read(reader: &mut dyn FormatReader) -> Self {
         let mut tags = Self::default();
         for_each_container(reader, |container| tags.overlay(container));

@@ -9,9 +9,11 @@ use crate::{Block, Damage, Sink};
 const MIN_GAP_SECONDS: f64 = 0.07;
 /// A larger jump is a broken timestamp.
 const MAX_GAP_SECONDS: f64 = 1800.0;
-/// The silence in a file may exceed its audio by this much, which bounds the work that it causes.
+/// The filled silence may exceed a file's audio by this much. Without a limit, a tiny file with
+/// many gaps could cause days of samples.
 const MAX_EXCESS_SILENCE_SECONDS: f64 = 3600.0;
 
+/// The output of a decoder: its length so far, and the first damage in it.
 pub(crate) struct Timeline<'a, 'b> {
     sink: &'a mut Sink<'b>,
     mixer: Mixer,
@@ -19,6 +21,7 @@ pub(crate) struct Timeline<'a, 'b> {
     rate_hz: u32,
     /// The timestamp that belongs to second 0 of the output.
     origin_seconds: Option<f64>,
+    /// The silence that has been put in gaps.
     filled_seconds: f64,
     pub last_block_seconds: f64,
     pub seconds: f64,
@@ -39,7 +42,8 @@ impl<'a, 'b> Timeline<'a, 'b> {
         }
     }
 
-    pub fn play(&mut self, rate_hz: u32, planes: &[Vec<f32>]) -> ControlFlow<()> {
+    /// Mixes one plane for each channel to mono, and hands it to the sink.
+    pub fn push(&mut self, rate_hz: u32, planes: &[Vec<f32>]) -> ControlFlow<()> {
         if !self.mixer.mix(planes) {
             self.note(Damage::NotFinite { at_seconds: self.seconds });
         }
@@ -52,7 +56,8 @@ impl<'a, 'b> Timeline<'a, 'b> {
         (self.sink)(Block { rate_hz, samples: &self.mixer.mono })
     }
 
-    /// How much is missing before a packet with this timestamp.
+    /// The seconds that are missing before a packet with this timestamp. After a jump that is too
+    /// large or goes backwards, time is counted from the new timestamps.
     pub fn gap_before(&mut self, timestamp_seconds: f64) -> f64 {
         let origin = timestamp_seconds - self.seconds;
         let gap = origin - *self.origin_seconds.get_or_insert(origin);
@@ -65,7 +70,7 @@ impl<'a, 'b> Timeline<'a, 'b> {
         0.0
     }
 
-    /// The timestamps start again, as in a chained Ogg file.
+    /// Call this when the timestamps start again, as in a chained Ogg file.
     pub fn forget_origin(&mut self) {
         self.origin_seconds = None;
     }
@@ -89,6 +94,7 @@ impl<'a, 'b> Timeline<'a, 'b> {
         self.note(Damage::Gap { at_seconds: self.seconds });
     }
 
+    /// Records `damage`, unless some was found earlier.
     pub fn note(&mut self, damage: Damage) {
         self.damage.get_or_insert(damage);
     }

@@ -1,8 +1,9 @@
-//! WAV headers.
+//! Writes 16-bit mono WAV, and repairs a WAV header that has a wrong length.
 
 use std::io::{self, Cursor, Read};
 
-/// The same bytes, but a WAV file's outer length, which many programs get wrong, is "unknown".
+/// Replaces a WAV file's outer length, which many programs get wrong, with "unknown". Other files
+/// pass unchanged.
 pub(crate) fn without_riff_length(mut file: impl Read) -> io::Result<impl Read> {
     let mut head = Vec::new();
     file.by_ref().take(8).read_to_end(&mut head)?;
@@ -19,7 +20,7 @@ pub fn wav_bytes(rate_hz: u32, samples: &[f32]) -> Vec<u8> {
     wav
 }
 
-/// The start of such a file, for a writer that does not hold all the samples at once.
+/// The header of a 16-bit mono WAV file, for a writer that does not hold all the samples at once.
 pub fn wav_header(rate_hz: u32, samples: u64) -> Vec<u8> {
     let data_bytes = u32::try_from(samples * 2).unwrap_or(u32::MAX);
     [
@@ -34,7 +35,7 @@ pub fn wav_header(rate_hz: u32, samples: u64) -> Vec<u8> {
     .concat()
 }
 
-/// The bytes of some samples of such a file.
+/// The bytes of `samples`, to follow a [`wav_header`].
 pub fn wav_data(samples: &[f32]) -> impl Iterator<Item = u8> {
     samples.iter().flat_map(|sample| ((sample * 32768.0).round() as i16).to_le_bytes())
 }

@@ -1,4 +1,5 @@
-//! FMA's columns for an audio file, and the CSV layout that FMA keeps them in.
+//! Computes the 518 features of the Free Music Archive (FMA) for an audio file, and writes them in
+//! the layout of FMA's `features.csv`, so that they can be compared with that table.
 
 use std::io;
 use std::ops::ControlFlow;
@@ -7,8 +8,9 @@ use std::path::Path;
 use overhear_analysis::dsp::Resampler;
 use overhear_analysis::fma::{self, Column};
 use overhear_audio::{AudioError, Damage};
+use overhear_control::{Control, Stopped};
 
-/// A whole track is held in memory. This is 101 minutes at 44.1 kHz.
+/// The longest track, since all its samples are held in memory. This is 101 minutes at 44.1 kHz.
 const MAX_SAMPLES: usize = 1 << 28;
 
 /// Why a file has no features. Each message continues a sentence that starts with its name.
@@ -23,6 +25,20 @@ pub enum FeatureError {
         /// The limit.
         minutes: usize,
     },
+    /// The caller stopped the work.
+    #[error("was not measured: {0}")]
+    Stopped(#[from] Stopped),
+}
+
+impl FeatureError {
+    /// The stable name of this error, for programs.
+    pub fn code(&self) -> &'static str {
+        match self {
+            Self::Audio(error) => error.code(),
+            Self::TooLong { .. } => "too_long_for_features",
+            Self::Stopped(stopped) => stopped.code(),
+        }
+    }
 }
 
 /// The features of one file.
@@ -36,18 +52,20 @@ pub struct Features {
 
 impl Features {
     /// Decodes and measures a file, at the sample rate that it starts with.
-    pub fn of_file(path: &Path) -> Result<Self, FeatureError> {
-        let (mut samples, mut track) = (Vec::new(), None);
+    pub fn of_file(path: &Path, control: &Control) -> Result<Self, FeatureError> {
+        let mut samples = Vec::new();
+        let mut track = None;
         let decoded = overhear_audio::decode_file(path, &mut |block| {
             let (_, resampler) =
                 track.get_or_insert_with(|| (block.rate_hz, Resampler::new(block.rate_hz)));
             resampler.push(block.rate_hz, block.samples, &mut samples);
-            if samples.len() > MAX_SAMPLES {
+            if samples.len() > MAX_SAMPLES || control.check().is_err() {
                 ControlFlow::Break(())
             } else {
                 ControlFlow::Continue(())
             }
         })?;
+        control.check()?;
         let (rate_hz, mut resampler) = track.ok_or(AudioError::NoSamples)?;
         if samples.len() > MAX_SAMPLES {
             return Err(FeatureError::TooLong { minutes: MAX_SAMPLES / rate_hz as usize / 60 });
@@ -62,8 +80,8 @@ impl Features {
     }
 }
 
-/// What stands for a file in the `track_id` column: the number of one of FMA's own files, such as
-/// `000002.mp3`, and otherwise the path.
+/// A file's value in the `track_id` column. For one of FMA's own files, such as `000/000002.mp3`,
+/// it is the number. For any other file it is the path.
 pub fn track_id(path: &Path) -> String {
     let stem = path.file_stem().unwrap_or_default().to_string_lossy();
     let folder = path.parent().and_then(Path::file_name).unwrap_or_default();
@@ -72,7 +90,7 @@ pub fn track_id(path: &Path) -> String {
         stem.len() == 6 && stem.bytes().all(|b| b.is_ascii_digit()) && folder == &stem[..3];
     match (stem.parse::<u32>(), path.to_string_lossy()) {
         (Ok(number), _) if is_fma => number.to_string(),
-        // A spreadsheet would take it for a formula.
+        // A spreadsheet would take a path that starts like this for a formula.
         (_, text) if text.starts_with(['=', '+', '-', '@', '\t', '\r']) => format!("./{text}"),
         (_, text) => text.into_owned(),
     }
@@ -86,20 +104,20 @@ impl<W: io::Write> FeatureWriter<W> {
     pub fn new(out: W) -> io::Result<Self> {
         let mut writer = Self(csv::Writer::from_writer(out));
         let cells = |cell: fn(Column) -> String| fma::columns().map(cell);
-        writer.line("feature", cells(|column| column.feature.into()))?;
-        writer.line("statistics", cells(|column| column.statistic.into()))?;
-        writer.line("number", cells(|column| format!("{:02}", column.number)))?;
-        writer.line("track_id", cells(|_| String::new()))?;
+        writer.write_record("feature", cells(|column| column.feature.into()))?;
+        writer.write_record("statistics", cells(|column| column.statistic.into()))?;
+        writer.write_record("number", cells(|column| format!("{:02}", column.number)))?;
+        writer.write_record("track_id", cells(|_| String::new()))?;
         Ok(writer)
     }
 
     /// Writes one track.
     pub fn row(&mut self, id: &str, features: &Features) -> io::Result<()> {
-        self.line(id, features.values.iter().map(|value| format!("{value:e}")))
+        self.write_record(id, features.values.iter().map(|value| format!("{value:e}")))
     }
 
-    fn line(&mut self, first: &str, rest: impl Iterator<Item = String>) -> io::Result<()> {
-        // The caller must be able to tell a closed pipe by its kind.
+    fn write_record(&mut self, first: &str, rest: impl Iterator<Item = String>) -> io::Result<()> {
+        // Keep the kind of an I/O error, so that the caller can recognise a closed pipe.
         let with_kind = |error: csv::Error| match error.kind() {
             csv::ErrorKind::Io(cause) => io::Error::new(cause.kind(), error),
             _ => error.into(),

@@ -1,4 +1,13 @@
-//! Feature tables, and the experiments of the papers that overhear implements.
+//! Feature tables, and the experiments of the two papers that overhear implements.
+//!
+//! - [`features`] computes the 518 features of the Free Music Archive (FMA) for an audio file.
+//! - [`table`] reads a table of such features and finds similar rows in it.
+//! - [`simulation`] runs phrase searches on a simulated network of peers.
+//! - [`lsh_experiment`] and [`p2p_experiment`] measure the papers' figures.
+//! - [`report`] writes those figures as CSV, SVG and HTML.
+//!
+//! Every long call takes a [`Control`](overhear_control::Control), by which its caller can stop it
+//! and follow its progress.
 //!
 //! ```
 //! use overhear_lab::report::{Axis, Figure, Report};
@@ -20,14 +29,3 @@ pub mod p2p_experiment;
 pub mod report;
 pub mod simulation;
 pub mod table;
-
-/// How far an experiment has come.
-#[derive(Clone, Copy, Debug)]
-pub struct Progress<'a> {
-    /// The steps that are finished.
-    pub done: usize,
-    /// All the steps.
-    pub total: usize,
-    /// What is being measured now.
-    pub doing: &'a str,
-}

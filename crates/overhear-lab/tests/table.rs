@@ -1,8 +1,11 @@
 //! Tables as people save them, and searches in them.
 
 use std::fs;
+use std::num::NonZeroUsize;
 use std::path::Path;
 
+use overhear_control::Control;
+use overhear_lab::lsh_experiment::{self, LshSettings};
 use overhear_lab::table::{Method, Scaling, Table, TableError, TableOptions, TableSearch};
 use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
@@ -10,7 +13,7 @@ use rand_chacha::ChaCha8Rng;
 fn open(bytes: impl AsRef<[u8]>, scaling: Scaling) -> Result<Table, TableError> {
     let file = tempfile::NamedTempFile::new().unwrap();
     fs::write(&file, bytes).unwrap();
-    Table::open(file.path(), scaling, None)
+    Table::open(file.path(), scaling, None, &Control::default())
 }
 
 #[test]
@@ -96,10 +99,12 @@ fn large_table(twin: usize) -> String {
 #[test]
 fn every_method_finds_a_twin_and_the_cache_follows_the_file() {
     let folder = tempfile::tempdir().unwrap();
-    let (path, cache) = (folder.path().join("table.csv"), folder.path().join("cache"));
+    let path = folder.path().join("table.csv");
+    let cache = folder.path().join("cache");
     let cached = || fs::read_dir(&cache).unwrap().map(|entry| entry.unwrap().path());
     let check = |twin: usize| {
-        let table = Table::open(&path, Scaling::Standard, Some(&cache)).unwrap();
+        let table =
+            Table::open(&path, Scaling::Standard, Some(&cache), &Control::default()).unwrap();
         let long = TableOptions { hash_size: 250, tables: 1, ..TableOptions::default() };
         for method in [
             Method::Exact,
@@ -107,8 +112,10 @@ fn every_method_finds_a_twin_and_the_cache_follows_the_file() {
             Method::Tables(long),
             Method::Codes,
         ] {
-            let found =
-                TableSearch::new(&table, method).unwrap().similar(Path::new("0"), 5).unwrap();
+            let found = TableSearch::new(&table, method, &Control::default())
+                .unwrap()
+                .similar(Path::new("0"), 5, &Control::default())
+                .unwrap();
             assert_eq!((found.len(), found[0].id, found[0].score), (5, &*twin.to_string(), 1.0));
         }
         cached().map(|file| file.metadata().unwrap().modified().unwrap()).collect::<Vec<_>>()
@@ -120,4 +127,37 @@ fn every_method_finds_a_twin_and_the_cache_follows_the_file() {
     }
     cached().for_each(|file| fs::write(file, "damaged").unwrap());
     check(600);
+}
+
+#[test]
+fn arrays_are_read_in_either_byte_order_and_later_versions() {
+    let header = "{\"shape\": (1, 2,), \"fortran_order\": False, \"descr\": \">f4\"}\n";
+    let values = [1.5_f32, -2.0].map(f32::to_be_bytes).concat();
+    let file = |header: &str| {
+        let length = (header.len() as u32).to_le_bytes();
+        [b"\x93NUMPY\x02\0", &length[..], header.as_bytes(), &values].concat()
+    };
+    assert_eq!(open(file(header), Scaling::Raw).unwrap().rows().values(), [1.5, -2.0]);
+    for (right, wrong) in [(">f4", ">i4"), ("1, 2,", "2,"), ("1, 2,", "1, 1, 2")] {
+        let refused = open(file(&header.replace(right, wrong)), Scaling::Raw);
+        assert_eq!(refused.err().map(|error| error.code()), Some("not_a_matrix"), "{wrong}");
+    }
+}
+
+#[test]
+fn reading_and_measuring_stop_when_they_are_cancelled() {
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("table.csv");
+    let rows: String = (0..30).map(|n| format!("t{n},{n},{}\n", n % 7)).collect();
+    fs::write(&path, format!("id,a,b\n{rows}")).unwrap();
+    let control = Control::default();
+    let table = Table::open(&path, Scaling::Raw, None, &control).unwrap();
+
+    control.cancel();
+    let reopened = Table::open(&path, Scaling::Raw, None, &control);
+    assert_eq!(reopened.err().map(|error| error.code()), Some("cancelled"));
+    let settings = LshSettings { queries: NonZeroUsize::MIN, runs: NonZeroUsize::MIN, seed: 0 };
+    let measured = lsh_experiment::run(table.rows(), settings, folder.path(), &control);
+    assert_eq!(measured.unwrap_err().code(), "cancelled");
+    assert!(!folder.path().join("index.html").exists());
 }

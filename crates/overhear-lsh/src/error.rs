@@ -1,3 +1,7 @@
+//! The crate's error type.
+
+use overhear_control::Stopped;
+
 /// Why vectors could not be indexed or searched. Rows and columns count from 0.
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
@@ -27,4 +31,25 @@ pub enum Error {
     Misaligned,
     #[error("no memory for the vector index: {0}")]
     Memory(#[source] std::io::Error),
+    #[error(transparent)]
+    Stopped(#[from] Stopped),
+}
+
+impl Error {
+    /// The stable name of this error, for programs.
+    pub fn code(&self) -> &'static str {
+        match self {
+            Self::Empty => "no_vectors",
+            Self::Shape { .. } => "ragged_rows",
+            Self::TooManyRows(_) => "too_many_rows",
+            Self::QueryLength { .. } => "wrong_query_length",
+            Self::RowValue { .. } | Self::QueryValue { .. } => "value_out_of_range",
+            Self::Parameter { .. } => "invalid_setting",
+            Self::Corrupt(_) => "damaged_vector_index",
+            Self::Version(_) => "unsupported_vector_index",
+            Self::Misaligned => "misaligned_vector_index",
+            Self::Memory(_) => "out_of_memory",
+            Self::Stopped(stopped) => stopped.code(),
+        }
+    }
 }

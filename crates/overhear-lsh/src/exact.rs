@@ -1,4 +1,4 @@
-//! Borrowed rows, and the search that measures every one of them.
+//! Exact search, which computes the distance to every row, and the borrowed rows that it reads.
 
 use fearless_simd::{Simd, dispatch, prelude::*};
 
@@ -73,6 +73,7 @@ impl<'a> Rows<'a> {
         Ok(nearest.into_sorted())
     }
 
+    /// Computes the distance from `query` to each of the rows `ids`, and offers it to `nearest`.
     pub(crate) fn measure(
         &self,
         query: &[f32],
@@ -142,7 +143,8 @@ pub(crate) fn squared_distance<S: Simd>(simd: S, a: &[f32], b: &[f32]) -> f32 {
     // Indices, because zipped chunk iterators are not inlined into vector code.
     let mut at = 0;
     while at + 4 * lanes <= a.len() {
-        let (a, b) = (&a[at..at + 4 * lanes], &b[at..at + 4 * lanes]);
+        let a = &a[at..at + 4 * lanes];
+        let b = &b[at..at + 4 * lanes];
         for (run, sum) in sums.iter_mut().enumerate() {
             let gap = load(simd, a, run * lanes) - load(simd, b, run * lanes);
             *sum = gap.mul_add(gap, *sum);

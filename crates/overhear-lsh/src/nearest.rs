@@ -13,7 +13,8 @@ pub struct Neighbour {
 
 pub(crate) struct Nearest {
     k: usize,
-    /// A squared distance's bits above an id: such numbers sort as the results must.
+    /// Each key has a squared distance's bits in its upper half and an id in its lower half, so
+    /// keys sort by distance and then by id.
     heap: BinaryHeap<u64>,
 }
 

@@ -1,5 +1,6 @@
 //! The three searches, against a plain sort of every distance.
 
+use overhear_control::Control;
 use overhear_lsh::{CodeIndex, Error, HashTables, Neighbour, Rows, TableOptions};
 use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
@@ -36,7 +37,8 @@ fn recall(values: &[f32], dimensions: usize, k: usize, allow: impl Fn(u32) -> bo
     let (values, queries) = values.split_at(values.len() - 40 * dimensions);
     let rows = Rows::new(values, dimensions).unwrap();
     let index = CodeIndex::build(rows, 3).unwrap();
-    let (mut hits, mut total) = (0, 0);
+    let mut hits = 0;
+    let mut total = 0;
     for query in queries.chunks(dimensions) {
         let truth = plain(rows, query, k, &allow);
         let found = index.search(query, k, None, &allow).unwrap();
@@ -58,7 +60,8 @@ fn recall(values: &[f32], dimensions: usize, k: usize, allow: impl Fn(u32) -> bo
 fn exact_search_agrees_with_a_plain_sort() {
     for dimensions in [1, 7, 32, 75] {
         let values = noise(200 * dimensions, 4);
-        let (rows, query) = (Rows::new(&values, dimensions).unwrap(), noise(dimensions, 5));
+        let rows = Rows::new(&values, dimensions).unwrap();
+        let query = noise(dimensions, 5);
         for k in [0, 1, 10, usize::MAX] {
             let found = rows.nearest(&query, k, |id| id % 3 == 0).unwrap();
             assert_eq!(ids(&found), ids(&plain(rows, &query, k, |id| id % 3 == 0)));
@@ -232,5 +235,25 @@ fn damaged_bytes_are_harmless_and_fail_verification() {
             let found = index.search(&values[..dimensions], 5, effort, allow).unwrap_or_default();
             assert!(found.iter().all(|neighbour| (neighbour.id as usize) < count));
         }
+    }
+}
+
+#[test]
+fn a_build_stops_at_whichever_step_it_is_cancelled() {
+    let values = clusters(600, 8, 3.0);
+    let rows = Rows::new(&values, 8).unwrap();
+    for step in 0..5 {
+        let control = Control::default();
+        let caller = control.clone();
+        let control = control.with_observer(move |progress| {
+            assert!(progress.done <= step);
+            if progress.done == step {
+                caller.cancel();
+            }
+        });
+        let codes = CodeIndex::build_with_control(rows, 0, &control);
+        assert_eq!(codes.err().map(|error| error.code()), Some("cancelled"), "{step}");
+        let tables = HashTables::build_with_control(rows, TableOptions::default(), &control);
+        assert_eq!(tables.err().map(|error| error.code()), Some("cancelled"));
     }
 }

@@ -24,7 +24,7 @@ pub fn feature_names() -> Vec<String> {
 
 #[pyfunction]
 pub fn features<'py>(py: Python<'py>, path: PathBuf, subject: &str) -> PyResult<Measured<'py>> {
-    match in_background(py, 1, move || Features::of_file(&path))? {
+    match in_background(py, 1, move || Features::of_file(&path, &Default::default()))? {
         Ok(Features { values, damage }) => {
             Ok((values.into_pyarray(py), damage.map(|damage| damage.to_string())))
         }

@@ -16,10 +16,13 @@ fn read<T: Real>(path: &str) -> std::io::Result<Vec<T>> {
 }
 
 fn time<T: Real>(job: &str, dtw: Dtw, query: &str, other: &str) -> Result<Value, Box<dyn Error>> {
-    let (query, other) = (read::<T>(query)?, read::<T>(other)?);
-    let (began, mut seconds) = (Instant::now(), f64::INFINITY);
+    let query = read::<T>(query)?;
+    let other = read::<T>(other)?;
+    let began = Instant::now();
+    let mut seconds = f64::INFINITY;
     loop {
-        let (start, query) = (Instant::now(), black_box(&query));
+        let start = Instant::now();
+        let query = black_box(&query);
         let answer = match job {
             "pair" => vec![dtw.distance(query, &other)?],
             "path" => vec![dtw.path(query, &other)?.0],

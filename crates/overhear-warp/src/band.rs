@@ -34,7 +34,7 @@ impl Band {
         row.saturating_sub(self.below)..(row + self.above + 1).min(self.columns)
     }
 
-    /// How many cells lie in the band, which is what the time of an alignment follows.
+    /// How many cells lie in the band, to which an alignment's time is proportional.
     pub fn cells(&self) -> u64 {
         (0..self.rows).map(|row| self.row(row).len() as u64).sum()
     }

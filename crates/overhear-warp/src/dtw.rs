@@ -50,7 +50,8 @@ impl<'a> Dtw<'a> {
         Self { limit, ..self }
     }
 
-    /// Polls `interrupted` every few milliseconds, and stops with [`Error::Interrupted`] if it says so.
+    /// Polls `interrupted` every few milliseconds, and stops with [`Error::Interrupted`] if it says
+    /// so.
     pub fn interruptible(self, interrupted: &'a (dyn Fn() -> bool + Sync)) -> Self {
         Self { interrupted, ..self }
     }
@@ -64,7 +65,7 @@ impl<'a> Dtw<'a> {
         Band::new(rows, columns, self.reach)
     }
 
-    /// A total above which the distance surely exceeds the limit.
+    /// The limit as a total, with a margin for rounding. Any greater total exceeds the limit.
     pub(crate) fn total_limit<T: Real>(&self) -> Result<T, Error> {
         if self.limit >= 0.0 {
             return Ok(T::nearest(self.limit * self.limit * (1.0 + 1e-6)));
@@ -81,9 +82,11 @@ impl<'a> Dtw<'a> {
         Ok(if distance <= self.limit { distance } else { f64::INFINITY })
     }
 
-    /// A function to tell of work done, which fails when it is time to stop.
-    pub(crate) fn meter(&self) -> impl FnMut(u64) -> Result<(), Error> + use<'a> {
-        let (interrupted, mut unpolled) = (self.interrupted, 0);
+    /// Returns a function that counts the cells filled, and polls for an interruption after every
+    /// [`POLL_CELLS`] of them.
+    pub(crate) fn cell_counter(&self) -> impl FnMut(u64) -> Result<(), Error> + use<'a> {
+        let interrupted = self.interrupted;
+        let mut unpolled = 0;
         move |cells| {
             unpolled += cells;
             if unpolled < POLL_CELLS {

@@ -1,4 +1,4 @@
-//! Envelopes and LB_Keogh.
+//! A query's envelope, and the lower bound on DTW distance that it gives (LB_Keogh).
 
 use crate::{
     Error, Sample,
@@ -22,22 +22,22 @@ impl<T: Sample> Envelope<T> {
     /// The extremes of `lower` and `upper` from `before` each position to `after` it.
     pub(crate) fn around(lower: &[T], upper: &[T], before: usize, after: usize) -> Self {
         Self {
-            lower: sliding(lower, before, after, lesser),
-            upper: sliding(upper, before, after, greater),
+            lower: sliding_extremes(lower, before, after, lesser),
+            upper: sliding_extremes(upper, before, after, greater),
         }
     }
 
-    /// An envelope that every series lies in.
+    /// An unbounded envelope, which every series lies in.
     pub(crate) fn open(len: usize) -> Self {
         Self { lower: vec![T::LOWEST; len], upper: vec![T::HIGHEST; len] }
     }
 
-    /// The sequence L.
+    /// The lower edge, which the literature calls L.
     pub fn lower(&self) -> &[T] {
         &self.lower
     }
 
-    /// The sequence U.
+    /// The upper edge, which the literature calls U.
     pub fn upper(&self) -> &[T] {
         &self.upper
     }
@@ -77,14 +77,21 @@ impl Envelope<u8> {
 
 /// The extreme of each window, by van Herk's method: with the series cut into blocks as long as a
 /// window, a window is the end of one block and the start of the next.
-fn sliding<T: Copy>(values: &[T], before: usize, after: usize, pick: impl Fn(T, T) -> T) -> Vec<T> {
+fn sliding_extremes<T: Copy>(
+    values: &[T],
+    before: usize,
+    after: usize,
+    pick: impl Fn(T, T) -> T,
+) -> Vec<T> {
     let (Some(&first), Some(&last)) = (values.first(), values.last()) else { return Vec::new() };
-    let (before, after) = (before.min(values.len()), after.min(values.len()));
+    let before = before.min(values.len());
+    let after = after.min(values.len());
     let width = before + after + 1;
     let mut to_end = [&vec![first; before], values, &vec![last; after]].concat();
     let mut from_start = to_end.clone();
     for (to_end, from_start) in to_end.chunks_mut(width).zip(from_start.chunks_mut(width)) {
-        let (mut rising, mut falling) = (from_start[0], to_end[to_end.len() - 1]);
+        let mut rising = from_start[0];
+        let mut falling = to_end[to_end.len() - 1];
         for (forward, backward) in from_start.iter_mut().zip(to_end.iter_mut().rev()) {
             (rising, falling) = (pick(rising, *forward), pick(falling, *backward));
             (*forward, *backward) = (rising, falling);

@@ -1,3 +1,8 @@
+//! The crate's error type.
+
+/// The most memory that [`Dtw::path`](crate::Dtw::path) takes.
+pub const MAX_PATH_BYTES: u64 = 2 << 30;
+
 /// Why a distance, bound or search has no answer.
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
 pub enum Error {
@@ -23,21 +28,21 @@ pub enum Error {
     /// The query does not fit in the series.
     #[error("the query has {0} samples, more than the {1} of the series")]
     QueryLonger(usize, usize),
-    /// A setting is outside what it can be.
+    /// A setting is out of range.
     #[error("the {name} is {value}, but must be {allowed}")]
     Setting {
         /// Which setting.
         name: &'static str,
         /// What was given.
         value: f64,
-        /// What would do.
+        /// The values that are allowed, in words.
         allowed: String,
     },
     /// The sum of squared differences is too large for the type of the samples.
     #[error("the distance overflows; scale the series down")]
     Overflow,
-    /// A path would take more memory than [`MAX_PATH_BYTES`](crate::MAX_PATH_BYTES).
-    #[error("the path needs {} MB, over the limit of {} MB; use a smaller reach", .0 >> 20, crate::MAX_PATH_BYTES >> 20)]
+    /// A path would take more memory than [`MAX_PATH_BYTES`].
+    #[error("the path needs {} MB, over the limit of {} MB; use a smaller reach", .0 >> 20, MAX_PATH_BYTES >> 20)]
     PathTooLarge(u64),
     /// Bytes are not an encoding of the stated size.
     #[error("the encoded bound is malformed: {0}")]
@@ -48,8 +53,24 @@ pub enum Error {
 }
 
 impl Error {
+    /// The stable name of this error, for programs.
+    pub fn code(&self) -> &'static str {
+        match self {
+            Self::Empty(_) => "empty_series",
+            Self::NotFinite { .. } => "samples_not_finite",
+            Self::UnequalLengths(..) => "unequal_lengths",
+            Self::Ragged(..) => "ragged_rows",
+            Self::QueryLonger(..) => "query_longer_than_series",
+            Self::Setting { .. } => "invalid_setting",
+            Self::Overflow => "distance_overflow",
+            Self::PathTooLarge(_) => "path_too_large",
+            Self::Malformed(_) => "malformed_bound",
+            Self::Interrupted => "cancelled",
+        }
+    }
+
     /// Refuses a setting outside `allowed`.
-    pub(crate) fn unless_within(
+    pub(crate) fn check_range(
         name: &'static str,
         value: usize,
         allowed: std::ops::RangeInclusive<usize>,

@@ -3,7 +3,8 @@
 //! ```
 //! use overhear_warp::{Dtw, Envelope, Scale};
 //!
-//! let (a, b) = ([0.0, 1.0, 2.0, 1.0, 0.0], [0.0, 0.0, 1.0, 2.0, 3.0]);
+//! let a = [0.0, 1.0, 2.0, 1.0, 0.0];
+//! let b = [0.0, 0.0, 1.0, 2.0, 3.0];
 //! let dtw = Dtw::new().reach(1);
 //! let distance = dtw.distance(&a, &b)?;
 //! assert_eq!(distance, 10_f64.sqrt());
@@ -23,6 +24,16 @@
 //!
 //! A distance is the square root of the least sum of squared differences along a path. It is summed
 //! in the precision of the input, to the same bits on every CPU.
+//!
+//! # Terms
+//!
+//! | Term | Meaning |
+//! |---|---|
+//! | table | The cost matrix, with a row for each sample of the query and a column for each of the candidate. |
+//! | total | A cell's accumulated cost: the least sum of costs along any path to it. |
+//! | reach | The radius of the Sakoe-Chiba band: how far apart two matched samples may be. |
+//! | outline | The least and the greatest sample in each block of a series. |
+//! | abandon | To stop a computation early, once its result must exceed a limit. |
 
 mod band;
 mod dtw;
@@ -43,9 +54,8 @@ mod wavefront;
 pub use band::Band;
 pub use dtw::{Dtw, euclidean};
 pub use envelope::Envelope;
-pub use error::Error;
+pub use error::{Error, MAX_PATH_BYTES};
 pub use outline::Outline;
-pub use pair::MAX_PATH_BYTES;
 pub use sample::{Real, Sample};
 pub use sampled::{Sampled, Uniform};
 pub use search::{Scale, Window};

@@ -1,21 +1,24 @@
-//! One query against many candidates, one in each vector lane.
+//! Compares one query with many candidates at once, with a candidate in each vector lane.
 
 use fearless_simd::{dispatch, prelude::*};
 
 use crate::{
-    Band, Classic, Cost, Dtw, Error, Real, pair::least_total, sample::check, sweep::apart,
+    Band, Classic, Cost, Dtw, Error, Real, pair::least_total, sample::check, sweep::out_of_line,
 };
 
-/// Rows that are filled in one pass, of which only the last is stored.
+// These were tuned for speed with `bench/run warp`. They do not change any result.
+
+/// The rows that are filled in one pass. Only the last of them is stored.
 const ROWS: usize = 3;
-/// Vectors in flight in each of them, so that one cell's sum does not wait for the last.
+/// The independent vectors in each row, so that a cell's sum need not wait for the previous one.
 const VECTORS: usize = 2;
-/// Rows between two looks at whether every lane is past the limit.
+/// After this many rows, the batch is abandoned if every lane is past the limit.
 const ABANDON_ROWS: usize = 3 * ROWS;
-/// Columns that are gathered together, while they stay in the first-level cache.
-const TILE: usize = 32;
-/// Wider rows than this fall out of the cache, and pairs one at a time are faster.
-const WIDEST_ROW: usize = 4000;
+/// The columns that are transposed into lanes together, while they stay in the first-level cache.
+const TILE_COLUMNS: usize = 32;
+/// Rows with more cells than this fall out of the cache. Comparing one pair at a time is then
+/// faster.
+const MAX_ROW_CELLS: usize = 4000;
 
 impl Dtw<'_> {
     /// The distance from `query` to each row of a matrix that is stored row after row.
@@ -32,16 +35,18 @@ impl Dtw<'_> {
         if rows.is_empty() {
             return Err(Error::Empty("matrix"));
         }
-        let (band, limit) = (self.band(query.len(), row_len), self.total_limit()?);
+        let band = self.band(query.len(), row_len);
+        let limit = self.total_limit()?;
         let mut totals = Vec::with_capacity(rows.len() / row_len);
         dispatch!(self.level, simd => {
             let mut batch = Batch::new(simd, band);
-            let mut spend = self.meter();
-            for some in rows.chunks(batch.capacity() * row_len) {
-                // Checking also brings them into the cache. An error counts from the first row.
-                check("matrix", some).or_else(|_| check("matrix", rows))?;
-                let row = |lane: usize| (&some[lane * row_len..][..row_len], |sample| sample);
-                batch.compare(query, some.len() / row_len, row, limit, &mut spend, &mut totals)?;
+            let mut count_cells = self.cell_counter();
+            for batch_rows in rows.chunks(batch.capacity() * row_len) {
+                // Checking a batch also brings it into the cache. On an error, check the whole
+                // matrix, so that the reported index counts from its first row.
+                check("matrix", batch_rows).or_else(|_| check("matrix", rows))?;
+                let row = |lane: usize| (&batch_rows[lane * row_len..][..row_len], |sample| sample);
+                batch.compare(query, batch_rows.len() / row_len, row, limit, &mut count_cells, &mut totals)?;
             }
             Ok(())
         })?;
@@ -49,7 +54,7 @@ impl Dtw<'_> {
     }
 }
 
-/// Room to compare a query with as many candidates as there are lanes.
+/// The buffers to compare a query with as many candidates as there are lanes.
 pub(crate) struct Batch<S: Simd, T: Real> {
     simd: S,
     band: Band,
@@ -70,8 +75,9 @@ impl<S: Simd, T: Real> Batch<S, T> {
         VECTORS * T::Native::<S>::LEN
     }
 
-    /// Appends to `totals` those of `count` candidates, each of which is some samples and a map of
-    /// them. Totals above `limit` are not exact.
+    /// Compares `query` with `count` candidates, and appends their totals to `totals`. `candidate`
+    /// gives each one's samples, and a function that scales them. Totals above `limit` are not
+    /// exact.
     #[inline(always)]
     pub(crate) fn compare<'a, M: Fn(T) -> T>(
         &mut self,
@@ -79,30 +85,35 @@ impl<S: Simd, T: Real> Batch<S, T> {
         count: usize,
         candidate: impl Fn(usize) -> (&'a [T], M),
         limit: T,
-        spend: &mut dyn FnMut(u64) -> Result<(), Error>,
+        count_cells: &mut dyn FnMut(u64) -> Result<(), Error>,
         totals: &mut Vec<T>,
     ) -> Result<(), Error> {
-        let (simd, band, lanes) = (self.simd, self.band, T::Native::<S>::LEN);
+        let simd = self.simd;
+        let band = self.band;
+        let lanes = T::Native::<S>::LEN;
         let width = (band.below + band.above + 1).min(band.columns);
-        if width > WIDEST_ROW || count <= self.capacity() / 4 {
+        if width > MAX_ROW_CELLS || count <= self.capacity() / 4 {
             for lane in 0..count {
                 let (samples, map) = candidate(lane);
                 let candidate: Vec<T> = samples.iter().copied().map(map).collect();
-                totals.push(least_total(simd, band, (query, &candidate), 1, limit, spend)?);
+                totals.push(least_total(simd, band, (query, &candidate), 1, limit, count_cells)?);
             }
             return Ok(());
         }
 
         self.columns.resize(band.columns, self.splat(T::default()));
-        for (columns, first) in self.columns.chunks_mut(TILE).zip((0..).step_by(TILE)) {
+        for (columns, first) in
+            self.columns.chunks_mut(TILE_COLUMNS).zip((0..).step_by(TILE_COLUMNS))
+        {
             for lane in 0..VECTORS * lanes {
                 // Spare lanes repeat a candidate, so that they never hold up abandoning.
                 let (samples, map) = candidate(lane.min(count - 1));
-                let (samples, mut at) = (&samples[first..][..columns.len()], 0);
+                let samples = &samples[first..][..columns.len()];
+                let mut at = 0;
                 while at < samples.len() {
                     columns[at][lane / lanes][lane % lanes] = map(samples[at]);
                     at += 1;
-                    // Or the loop becomes AVX-512's scatter, which is slower than plain stores.
+                    // This stops the compiler from using AVX-512's scatter, which is slower here.
                     std::hint::black_box(());
                 }
             }
@@ -111,8 +122,8 @@ impl<S: Simd, T: Real> Batch<S, T> {
         self.edge.resize(band.columns + 1, self.splat(T::UNREACHABLE));
         self.edge[0] = self.splat(T::default());
         for (rows, top) in query.chunks(ABANDON_ROWS).zip((0..).step_by(ABANDON_ROWS)) {
-            spend((rows.len() * width * self.capacity()) as u64)?;
-            apart(
+            count_cells((rows.len() * width * self.capacity()) as u64)?;
+            out_of_line(
                 simd,
                 #[inline(always)]
                 || self.advance(rows, top),
@@ -147,8 +158,10 @@ impl<S: Simd, T: Real> Batch<S, T> {
     /// Fills `N` rows from `top`, a column at a time.
     #[inline(always)]
     fn fill<const N: usize>(&mut self, samples: [T; N], top: usize) {
-        let (band, unreachable) = (self.band, self.splat(T::UNREACHABLE));
-        let (first_row, last_row) = (band.row(top), band.row(top + N - 1));
+        let band = self.band;
+        let unreachable = self.splat(T::UNREACHABLE);
+        let first_row = band.row(top);
+        let last_row = band.row(top + N - 1);
         let mut block = Block::<_, N> {
             negated_samples: [unreachable[0]; N],
             one: self.splat(std::hint::black_box(T::from(true)))[0],
@@ -159,16 +172,17 @@ impl<S: Simd, T: Real> Batch<S, T> {
             *negated = -self.splat(sample)[0];
         }
         // Only at its two ends does the block reach out of the band.
-        let clear = last_row.start..first_row.end.max(last_row.start);
-        let (columns, edge) = (&self.columns[..], &mut self.edge[1..]);
+        let interior = last_row.start..first_row.end.max(last_row.start);
+        let columns = &self.columns[..];
+        let edge = &mut self.edge[1..];
         let inside = |column| move |row| band.row(top + row).contains(&column);
-        for column in first_row.start..clear.start {
+        for column in first_row.start..interior.start {
             block.advance(columns[column], &mut edge[column], inside(column));
         }
-        for (column, edge) in columns[clear.clone()].iter().zip(&mut edge[clear.clone()]) {
+        for (column, edge) in columns[interior.clone()].iter().zip(&mut edge[interior.clone()]) {
             block.advance(*column, edge, |_| true);
         }
-        for column in clear.end..last_row.end {
+        for column in interior.end..last_row.end {
             block.advance(columns[column], &mut edge[column], inside(column));
         }
     }
@@ -187,7 +201,8 @@ impl<S: Simd, T: Real> Batch<S, T> {
 /// One column of `N` rows, and what the next needs. It stays in registers.
 struct Block<V, const N: usize> {
     negated_samples: [V; N],
-    /// The compiler must not know that it is 1.
+    /// The factor 1 for [`Block::sum`]. It is hidden from the compiler, which would optimise it
+    /// away.
     one: V,
     left: [[V; VECTORS]; N],
     /// The total above the column.
@@ -198,7 +213,7 @@ impl<S: Simd, V, const N: usize> Block<V, N>
 where
     V: SimdFloat<S, Element: Real> + ExtractToken<S = S>,
 {
-    /// `edge` has the total above the next column, and is given that of its last row.
+    /// Fills the next column. `edge` holds the total above it, and receives that of its last row.
     #[inline(always)]
     fn advance(
         &mut self,
@@ -206,7 +221,8 @@ where
         edge: &mut [V; VECTORS],
         is_inside: impl Fn(usize) -> bool,
     ) {
-        let (mut diagonal, mut above) = (std::mem::replace(&mut self.diagonal, *edge), *edge);
+        let mut diagonal = std::mem::replace(&mut self.diagonal, *edge);
+        let mut above = *edge;
         for row in 0..N {
             let left = self.left[row];
             for k in 0..VECTORS {
@@ -222,8 +238,10 @@ where
         *edge = above;
     }
 
-    /// AMD's adders also take the minima, while its multipliers are half idle. So those do some of
-    /// the sums, with the same bits, where vectors are wide enough to come with fused adds.
+    /// Returns `a + b`, by way of `a * 1 + b` if `by_multiplier` is set. The bits are the same.
+    ///
+    /// On AMD's processors the adders also take the minima, while the multipliers are half idle, so
+    /// this spreads the load. Only instruction sets with 32-byte vectors are sure to have FMA.
     #[inline(always)]
     fn sum(&self, a: V, b: V, by_multiplier: bool) -> V {
         if by_multiplier && size_of::<V>() >= 32 { a.mul_add(self.one, b) } else { a + b }

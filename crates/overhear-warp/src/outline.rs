@@ -1,12 +1,15 @@
 //! The outline bound: a series' least and greatest sample in each block.
 //!
-//! It bounds in both directions. The candidate's samples pay for lying outside the query's widened
-//! outline, as in LB_Keogh. The query's extremes pay for lying outside the candidate's, so that a
-//! quiet candidate does not fit inside a loud query for free.
+//! The bound is the sum of two penalties:
 //!
-//! The two sums add up, provided that all intervals are stretched to hold one common level. A cell
-//! that is charged by both then has its two samples on opposite sides of that level, each beyond the
-//! other's interval, so their difference is at least the two charges' roots together.
+//! - The candidate's samples are charged for lying outside the query's outline, widened by the
+//!   reach. This is LB_Keogh.
+//! - The query's extremes are charged for lying outside the candidate's range nearby. Without this,
+//!   any quiet candidate would fit inside a loud query at no cost.
+//!
+//! Adding the two is safe if every interval is first stretched to include one common level. A cell
+//! that both penalties charge then has its two samples on opposite sides of that level, each beyond
+//! the other's interval. So its squared difference is at least the sum of the two charges.
 
 use std::ops::Range;
 
@@ -17,7 +20,7 @@ use crate::{
     sample::{check, check_candidate, greater, greatest, least, lesser, squared_gap},
 };
 
-/// Samples between two looks at whether a bound has passed its limit.
+/// A bound is compared with its limit after every run of this many samples.
 pub(crate) const ABANDON_SAMPLES: usize = 1024;
 
 /// The extremes of each block of a series. The last block may be shorter.
@@ -32,7 +35,7 @@ impl<T: Sample> Outline<T> {
     /// The outline of `series` in blocks of `block` samples.
     pub fn new(series: &[T], block: usize) -> Result<Self, Error> {
         check("series", series)?;
-        Error::unless_within("block length", block, 1..=usize::MAX)?;
+        Error::check_range("block length", block, 1..=usize::MAX)?;
         let (lower, upper) =
             series.chunks(block).map(|block| (least(block), greatest(block))).unzip();
         Ok(Self {
@@ -42,7 +45,7 @@ impl<T: Sample> Outline<T> {
         })
     }
 
-    /// An envelope that holds the series' own at this `reach`.
+    /// An envelope that contains the series' exact envelope at this `reach`.
     pub fn envelope(&self, reach: usize) -> Envelope<T> {
         self.widened(reach, reach)
     }
@@ -95,7 +98,7 @@ impl Outline<u8> {
 
     /// The outline of `len` samples in blocks of `block` that [`Outline::encode`] wrote.
     pub fn decode(bytes: &[u8], len: usize, block: usize) -> Result<Self, Error> {
-        Error::unless_within("block length", block, 1..=usize::MAX)?;
+        Error::check_range("block length", block, 1..=usize::MAX)?;
         Ok(Self {
             len,
             block: block.min(len),
@@ -125,14 +128,15 @@ impl<T: Sample> OutlineBound<T> {
     /// The squared bound for the windows that start `series`, summed until it passes `limit`.
     #[inline(always)]
     pub(crate) fn total<S: Simd>(&self, simd: S, series: &[T], limit: f64) -> f64 {
-        let (len, spread) = (self.outline.len, self.windows - 1);
+        let len = self.outline.len;
+        let spread = self.windows - 1;
         let series = &series[..series.len().min(len + spread)];
         let mut total = 0.0;
         // Only the samples that every window holds can be charged.
         for start in (spread..len).step_by(ABANDON_SAMPLES) {
             let run = start..len.min(start + ABANDON_SAMPLES);
-            let (lower, upper) =
-                (&self.envelope.lower[run.clone()], &self.envelope.upper[run.clone()]);
+            let lower = &self.envelope.lower[run.clone()];
+            let upper = &self.envelope.upper[run.clone()];
             total += T::excess(simd, &series[run], lower, upper);
             if total > limit {
                 return total;

@@ -4,13 +4,11 @@ use fearless_simd::{dispatch, prelude::*};
 
 use crate::{
     Band, Begin, Classic, Dtw, Error, Real,
+    error::MAX_PATH_BYTES,
     sample::{check, lesser},
     trace::walk_back,
     wavefront::{VECTORS, Wavefront},
 };
-
-/// The most memory that [`Dtw::path`] takes.
-pub const MAX_PATH_BYTES: u64 = 2 << 30;
 
 /// The `(query, candidate)` indices that a path matches, first to last.
 type Path = Vec<(usize, usize)>;
@@ -24,16 +22,17 @@ impl Dtw<'_> {
         let series =
             if query.len() <= candidate.len() { (query, candidate) } else { (candidate, query) };
         let band = self.band(series.0.len(), series.1.len());
-        let (limit, mut spend) = (self.total_limit()?, self.meter());
-        let total =
-            dispatch!(self.level, simd => least_total(simd, band, series, 1, limit, &mut spend));
+        let limit = self.total_limit()?;
+        let mut count_cells = self.cell_counter();
+        let total = dispatch!(self.level, simd => least_total(simd, band, series, 1, limit, &mut count_cells));
         self.distance_of(total?)
     }
 
     /// The distance, and the `(query, candidate)` indices that it matches, first to last. The path
     /// is empty if the distance exceeds the limit.
     ///
-    /// This keeps one row in every 8 to 64 of the band, and fills the others again on its way back.
+    /// To save memory, this keeps only one row in every 8 to 64 as a checkpoint, and fills the
+    /// others again while it traces the path back.
     pub fn path<T: Real>(&self, query: &[T], candidate: &[T]) -> Result<(f64, Path), Error> {
         check("query", query)?;
         check("candidate", candidate)?;
@@ -56,11 +55,11 @@ impl Dtw<'_> {
             return Err(Error::PathTooLarge(bytes));
         }
 
-        let mut spend = self.meter();
+        let mut count_cells = self.cell_counter();
         let mut front = Wavefront::<S, T::Native<S>>::new(simd, band, 1);
         let mut checkpoints = Vec::new();
         for top in (0..band.rows).step_by(height) {
-            spend((front.columns(top).len() * height) as u64)?;
+            count_cells((front.columns(top).len() * height) as u64)?;
             checkpoints.push(front.above(top).to_vec());
             front.strip(Classic, series, top, front.columns(top), |_| ());
         }
@@ -69,7 +68,9 @@ impl Dtw<'_> {
             return Ok((distance, Vec::new()));
         }
 
-        let (mut refilled, mut diagonals, mut outcome) = (None, Vec::new(), Ok(()));
+        let mut refilled = None;
+        let mut diagonals = Vec::new();
+        let mut outcome = Ok(());
         let last = (band.rows - 1, band.columns - 1);
         let path = walk_back(
             simd,
@@ -83,16 +84,17 @@ impl Dtw<'_> {
                 if outcome.is_err() || !band.row(row).contains(&column) {
                     return T::UNREACHABLE;
                 }
-                let (strip, within) = (row / height, row % height);
+                let strip = row / height;
+                let within = row % height;
                 if let Some(below) = checkpoints.get(strip + 1).filter(|_| within + 1 == height) {
                     return below[column + 1 - band.row(row + 1).start];
                 }
                 let top = strip * height;
                 let first = band.row(top).start;
                 if refilled.replace(strip) != Some(strip) {
-                    // The path never turns right, and may next look one column on from here.
+                    // Tracing only moves left, so fill no more than one column past this one.
                     let columns = first..front.columns(top).end.min(column + 2);
-                    outcome = spend((columns.len() * height) as u64);
+                    outcome = count_cells((columns.len() * height) as u64);
                     front.above(top).copy_from_slice(&checkpoints[strip]);
                     diagonals.clear();
                     front.strip(Classic, series, top, columns, |totals| diagonals.push(totals));
@@ -104,8 +106,8 @@ impl Dtw<'_> {
     }
 }
 
-/// The least total of a path from one of the first `ends` columns to one of the last `ends`, or
-/// something above `limit` if that is.
+/// The least total of a path from one of the first `ends` columns to one of the last `ends`. If
+/// that exceeds `limit`, the result is only known to exceed it too.
 #[inline(always)]
 pub(crate) fn least_total<S: Simd, T: Real>(
     simd: S,
@@ -113,9 +115,9 @@ pub(crate) fn least_total<S: Simd, T: Real>(
     series: (&[T], &[T]),
     ends: usize,
     limit: T,
-    spend: &mut dyn FnMut(u64) -> Result<(), Error>,
+    count_cells: &mut dyn FnMut(u64) -> Result<(), Error>,
 ) -> Result<T, Error> {
     let mut front = Wavefront::<S, T::Native<S>>::new(simd, band, ends);
-    let last_row = front.fill(Classic, series, limit, spend)?.unwrap_or_default();
+    let last_row = front.fill(Classic, series, limit, count_cells)?.unwrap_or_default();
     Ok(last_row.iter().rev().take(ends).copied().fold(T::UNREACHABLE, lesser))
 }

@@ -1,4 +1,4 @@
-//! The types that a series can have.
+//! The types that a series' samples can have, and the small kernels that work on all of them.
 
 use std::fmt::Debug;
 
@@ -139,10 +139,10 @@ pub(crate) fn check<T: Sample>(series: &'static str, samples: &[T]) -> Result<()
     }
     let finite = |sample: T| sample.into().is_finite();
     // Without a short circuit, the usual case runs on vectors.
-    let sound = dispatch!(overhear_simd::level(), _simd => {
-        samples.iter().fold(true, |sound, &sample| sound & finite(sample))
+    let all_finite = dispatch!(overhear_simd::level(), _simd => {
+        samples.iter().fold(true, |all_finite, &sample| all_finite & finite(sample))
     });
-    let fault = if sound { None } else { samples.iter().position(|&sample| !finite(sample)) };
+    let fault = if all_finite { None } else { samples.iter().position(|&sample| !finite(sample)) };
     fault.map_or(Ok(()), |index| {
         Err(Error::NotFinite { series, index, value: samples[index].into() })
     })
@@ -163,7 +163,9 @@ mod tests {
             let series = |step: usize, floor: usize, span: usize| -> Vec<T> {
                 (0..len).map(|i| T::from((floor + i * step % span) as u8)).collect()
             };
-            let (values, lower, upper) = (series(37, 0, 256), series(5, 0, 9), series(3, 9, 40));
+            let values = series(37, 0, 256);
+            let lower = series(5, 0, 9);
+            let upper = series(3, 9, 40);
             for (name, level) in overhear_simd::levels() {
                 let fast = dispatch!(level, simd => T::excess(simd, &values, &lower, &upper));
                 assert_eq!(fast, plain_excess(&values, &lower, &upper), "{name}, {len}");

@@ -16,7 +16,7 @@ impl<T: Sample> Sampled<T> {
     /// Keeps `count` values of each side. Of equal values, the earliest are kept.
     pub fn new(envelope: &Envelope<T>, count: usize) -> Result<Self, Error> {
         let len = envelope.upper.len();
-        Error::unless_within("sample size", count, 1..=len)?;
+        Error::check_range("sample size", count, 1..=len)?;
         let select = |side: &[T], sign: f64| {
             let mut kept: Vec<_> = side.iter().copied().enumerate().collect();
             kept.select_nth_unstable_by(count - 1, |a, b| {
@@ -76,7 +76,7 @@ impl Sampled<u8> {
 
     /// The `count` values a side, out of `len`, that [`Sampled::encode`] wrote.
     pub fn decode(bytes: &[u8], len: usize, count: usize) -> Result<Self, Error> {
-        Error::unless_within("sample size", count, 1..=len.min(bytes.len()))?;
+        Error::check_range("sample size", count, 1..=len.min(bytes.len()))?;
         let listed = lists_positions(len, count);
         let side_bytes = count + if listed { 4 * count } else { len.div_ceil(8) };
         if bytes.len() != 2 * side_bytes {
@@ -115,7 +115,7 @@ impl<T: Sample> Uniform<T> {
     /// Keeps `count` values of each side.
     pub fn new(envelope: &Envelope<T>, count: usize) -> Result<Self, Error> {
         let len = envelope.upper.len();
-        Error::unless_within("sample size", count, 1..=len)?;
+        Error::check_range("sample size", count, 1..=len)?;
         let (lower, upper) =
             spaced(len, count).map(|at| (envelope.lower[at], envelope.upper[at])).unzip();
         Ok(Self { len, kept: Envelope { lower, upper } })
@@ -140,7 +140,7 @@ impl Uniform<u8> {
 
     /// The `count` values a side, out of `len`, that [`Uniform::encode`] wrote.
     pub fn decode(bytes: &[u8], len: usize, count: usize) -> Result<Self, Error> {
-        Error::unless_within("sample size", count, 1..=len)?;
+        Error::check_range("sample size", count, 1..=len)?;
         Ok(Self { len, kept: Envelope::decode(bytes, count)? })
     }
 }

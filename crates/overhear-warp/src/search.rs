@@ -1,12 +1,12 @@
-//! The window of a long series that is nearest to a query.
+//! Subsequence search: finds the window of a long series that is nearest to a query.
 
 use fearless_simd::{dispatch, prelude::*};
 
 use crate::{Dtw, Envelope, Error, Real, many::Batch, sample::check};
 
 /// Windows that are bounded together, and then compared in the order of their bounds.
-const CHUNK: usize = 4096;
-/// Samples between two looks at whether a bound has passed the best total in every lane.
+const CHUNK_WINDOWS: usize = 4096;
+/// After every run of this many samples, a bound is abandoned if all lanes are past the best total.
 const ABANDON_SAMPLES: usize = 16;
 
 /// What happens to the query and to each window before they are compared.
@@ -61,23 +61,26 @@ impl Dtw<'_> {
         series: &[T],
         scale: Scale,
     ) -> Result<(T, usize), Error> {
-        let (len, lanes) = (query.len(), T::Native::<S>::LEN);
+        let len = query.len();
+        let lanes = T::Native::<S>::LEN;
         let probes = probes(query, self.reach)?;
-        // A bound is summed in another order than the total that it bounds.
+        // A bound and its total are summed in different orders, so allow for their rounding.
         let rounding =
             T::nearest(1.0 + len as f64 * if size_of::<T>() == 4 { 2e-7 } else { 1e-15 });
         let mut batch = Batch::new(simd, self.band(len, len));
-        let (mut spend, mut scaling) = (self.meter(), Scaling::default());
-        let (mut survivors, mut totals) = (Vec::new(), Vec::new());
+        let mut count_cells = self.cell_counter();
+        let mut scaling = Scaling::default();
+        let mut survivors = Vec::new();
+        let mut totals = Vec::new();
         let mut best = (self.total_limit::<T>()?, usize::MAX);
 
-        for first in (0..=series.len() - len).step_by(CHUNK) {
-            let chunk = &series[first..series.len().min(first + CHUNK + len - 1)];
+        for first in (0..=series.len() - len).step_by(CHUNK_WINDOWS) {
+            let chunk = &series[first..series.len().min(first + CHUNK_WINDOWS + len - 1)];
             let windows = chunk.len() - len + 1;
             scaling.measure(chunk, len, scale)?;
             survivors.clear();
             for at in (0..windows / lanes).map(|vector| vector * lanes) {
-                spend((len * lanes) as u64)?;
+                count_cells((len * lanes) as u64)?;
                 let bounds = scaling.bounds(simd, &probes, chunk, at, best.0 * rounding);
                 let bounds = bounds.as_slice().iter().copied().zip(at..);
                 survivors.extend(bounds.filter(|&(bound, _)| bound <= best.0 * rounding));
@@ -90,7 +93,7 @@ impl Dtw<'_> {
                 let window =
                     |lane: usize| (&chunk[group[lane].1..][..len], scaling.of(group[lane].1));
                 totals.clear();
-                batch.compare(query, count, window, best.0, &mut spend, &mut totals)?;
+                batch.compare(query, count, window, best.0, &mut count_cells, &mut totals)?;
                 for (&total, &(_, at)) in totals.iter().zip(group) {
                     if (total, first + at) < best {
                         best = (total, first + at);
@@ -123,13 +126,13 @@ fn probes<T: Real>(query: &[T], reach: usize) -> Result<Vec<Probe<T>>, Error> {
         probes[at] = Probe { at, lower: query[at], upper: query[at] };
     }
     let middle = query.iter().map(|&sample| sample.into()).sum::<f64>() / query.len() as f64;
-    let room = |probe: &Probe<T>| (probe.upper.into() - middle).min(middle - probe.lower.into());
-    probes.sort_by(|a, b| room(a).total_cmp(&room(b)));
+    let margin = |probe: &Probe<T>| (probe.upper.into() - middle).min(middle - probe.lower.into());
+    probes.sort_by(|a, b| margin(a).total_cmp(&margin(b)));
     Ok(probes)
 }
 
-/// For each window, the map `(sample - first sample - shift) * gain` that scales it. Measuring from
-/// a sample keeps the precision of a series that lies far from zero.
+/// Each window's z-normalisation, as `(sample - origin - shift) * gain`. The origin is the window's
+/// first sample. Subtracting it first keeps the precision of a series that lies far from zero.
 #[derive(Default)]
 struct Scaling<T> {
     origins: Vec<T>,
@@ -148,15 +151,19 @@ impl<T: Real> Scaling<T> {
         }
         self.origins.copy_from_slice(&series[..windows]);
         let per_sample = 1.0 / len as f64;
-        let (mut anchor, mut sum, mut squares, mut peak) = (0.0, 0.0, 0.0, f64::INFINITY);
+        let mut anchor = 0.0;
+        let mut sum = 0.0;
+        let mut squares = 0.0;
+        let mut peak = f64::INFINITY;
         for (at, window) in series.windows(len).enumerate() {
             if at > 0 {
-                let (old, new) = (series[at - 1].into() - anchor, window[len - 1].into() - anchor);
+                let old = series[at - 1].into() - anchor;
+                let new = window[len - 1].into() - anchor;
                 sum += new - old;
                 squares += new * new - old * old;
                 peak = peak.max(squares);
             }
-            // Running sums lose a small spread that follows a large one, so start afresh there.
+            // Running sums cannot resolve a small variance after a large one, so recompute them.
             if squares - sum * sum * per_sample < 1e-5 * peak {
                 anchor = window[0].into();
                 sum = window.iter().map(|&sample| sample.into() - anchor).sum();
@@ -176,7 +183,9 @@ impl<T: Real> Scaling<T> {
 
     #[inline(always)]
     fn of(&self, at: usize) -> impl Fn(T) -> T + use<T> {
-        let (origin, shift, gain) = (self.origins[at], self.shifts[at], self.gains[at]);
+        let origin = self.origins[at];
+        let shift = self.shifts[at];
+        let gain = self.gains[at];
         move |sample| (sample - origin - shift) * gain
     }
 

@@ -44,7 +44,7 @@ pub trait Steps<T: Cost>: Copy {
 pub struct Classic;
 
 impl Classic {
-    /// What a cell's cost is added to. The last total may be ready last.
+    /// What a cell's cost is added to. `left` is used last, since it is computed last.
     #[inline(always)]
     pub(crate) fn least<S: Simd, V: SimdBase<S>>([diagonal, above, left]: [V; 3]) -> V {
         diagonal.min(above).min(left)

@@ -1,4 +1,4 @@
-//! Many tables of one shape, one in each vector lane, filled a row at a time.
+//! Fills many cost tables of one shape at once, a row at a time, with a table in each vector lane.
 
 use std::ops::Range;
 
@@ -40,14 +40,16 @@ impl<V: Copy, const K: usize> Row<V, K> {
 /// a `K` of 2 to 4 hides the latency of rules that step along a row.
 ///
 /// The caller owns the loop over rows, and so the band, early abandoning and interruption. Use it
-/// inside `dispatch!`, from `#[inline(always)]` code. One sweep can be restarted without allocating.
+/// inside `dispatch!`, from `#[inline(always)]` code. One sweep can be restarted without
+/// allocating.
 ///
 /// ```
 /// use fearless_simd::{dispatch, f32x4, prelude::*};
 /// use overhear_warp::{Begin, Penalised, Sweep};
 ///
 /// // Where does the query occur in the tune, in each of four keys?
-/// let (query, tune) = ([0.0, 2.0, 4.0], [9.0, 9.0, 2.0, 4.0, 6.0, 9.0]);
+/// let query = [0.0, 2.0, 4.0];
+/// let tune = [9.0, 9.0, 2.0, 4.0, 6.0, 9.0];
 /// let [(total, end)] = dispatch!(overhear_simd::level(), simd => {
 ///     let keys = f32x4::simd_from(simd, [0.0, 1.0, 2.0, 3.0]);
 ///     let mut sweep = Sweep::new(simd);
@@ -108,7 +110,9 @@ where
         columns: Range<usize>,
         mut cost: impl FnMut(usize) -> [V; K],
     ) -> [V; K] {
-        let (first, width, unreachable) = (columns.start, columns.len(), self.unreachable);
+        let first = columns.start;
+        let width = columns.len();
+        let unreachable = self.unreachable;
         // Two rows are easier on the cache than three.
         let depth = R::MOVES[0].0.max(R::MOVES[1].0).max(R::MOVES[2].0);
         if depth == 2 {
@@ -139,7 +143,8 @@ where
             }
         };
         let sources = [source(0), source(1), source(2)];
-        let (mut left, mut least) = (unreachable, unreachable);
+        let mut left = unreachable;
+        let mut least = unreachable;
         for at in 0..width {
             let cost = cost(first + at);
             for k in 0..K {
@@ -184,6 +189,6 @@ where
 /// Runs a hot loop as a function of its own. Inlined into a large one, its vectors can lose their
 /// registers to the code around it.
 #[inline(never)]
-pub(crate) fn apart<S: Simd, R>(simd: S, work: impl FnOnce() -> R) -> R {
+pub(crate) fn out_of_line<S: Simd, R>(simd: S, work: impl FnOnce() -> R) -> R {
     simd.vectorize(work)
 }

@@ -1,4 +1,4 @@
-//! The path of one alignment.
+//! Aligns two series under any costs and step rule, and traces the cheapest path back.
 
 use fearless_simd::{dispatch, f32x4, prelude::*};
 
@@ -77,8 +77,8 @@ fn align_with<S: Simd, R: Steps<f32>>(
     })
 }
 
-/// The path that gave the cell `last` its total: at each cell, the rule is asked what each step
-/// alone would have cost.
+/// Traces back the path that gave the cell `last` its total. At each cell it tries the rule with
+/// one step at a time, and takes the step with the least total.
 #[inline(always)]
 pub(crate) fn walk_back<S: Simd, T: Real, R: Steps<T>>(
     simd: S,

@@ -1,4 +1,4 @@
-//! One table of squared differences, filled along its anti-diagonals.
+//! Fills one cost table along its anti-diagonals, whose cells do not depend on each other.
 //!
 //! The table is cut into strips of rows. A strip's anti-diagonal lives in four vectors, with row
 //! `r` in lane `r / 4` of vector `r % 4`. Each vector therefore takes its neighbours whole from the
@@ -8,7 +8,7 @@ use std::ops::Range;
 
 use fearless_simd::prelude::*;
 
-use crate::{Band, Cost, Steps, sweep::apart};
+use crate::{Band, Cost, Steps, sweep::out_of_line};
 
 /// The vectors in a strip: enough to hide their latency, and few enough to stay in registers.
 pub(crate) const VECTORS: usize = 4;
@@ -54,23 +54,23 @@ impl<S: Simd, V: SimdBase<S, Element: Cost + From<u8>>> Wavefront<S, V> {
     }
 
     /// Fills the whole table and returns its last row, in which totals up to `limit` are exact; or
-    /// `None` once no path can stay within `limit`. `spend` is told of the cells of each strip.
+    /// `None` once no path can stay within `limit`. `count_cells` gets each strip's cell count.
     #[inline(always)]
     pub(crate) fn fill<E>(
         &mut self,
         steps: impl Steps<V::Element>,
         (query, candidate): (&[V::Element], &[V::Element]),
         limit: V::Element,
-        mut spend: impl FnMut(u64) -> Result<(), E>,
+        mut count_cells: impl FnMut(u64) -> Result<(), E>,
     ) -> Result<Option<&[V::Element]>, E> {
         let mut first_alive = 0;
         for top in (0..query.len()).step_by(Self::HEIGHT) {
             let columns = self.columns(top);
             let columns = columns.start.max(first_alive)..columns.end;
-            spend(((columns.len() + Self::HEIGHT) * Self::HEIGHT) as u64)?;
+            count_cells(((columns.len() + Self::HEIGHT) * Self::HEIGHT) as u64)?;
             self.strip(steps, (query, candidate), top, columns.clone(), |_| ());
             match self.edge()[columns.clone()].iter().position(|&total| total <= limit) {
-                Some(dead) => first_alive = columns.start + dead,
+                Some(abandoned) => first_alive = columns.start + abandoned,
                 None => return Ok(None),
             }
         }
@@ -88,28 +88,31 @@ impl<S: Simd, V: SimdBase<S, Element: Cost + From<u8>>> Wavefront<S, V> {
         mut observe: impl FnMut([V; VECTORS]),
     ) {
         let rows = &query[top..query.len().min(top + Self::HEIGHT)];
-        let (first, last_row) = (columns.start, rows.len() - 1);
+        let first = columns.start;
+        let last_row = rows.len() - 1;
         let corner = self.edge[Self::HEIGHT + first - 1];
-        let mut front = Front::<V>::new(self.simd, rows, corner);
+        let mut front = AntiDiagonal::<V>::new(self.simd, rows, corner);
 
         // At time t, row r is in the band if `t - leaves <= 2r <= t + entered`.
         let entered = self.band.below + first - top;
         let leaves = (self.band.above + top).saturating_sub(first);
         let end = columns.len() + last_row;
-        let clear_from = (2 * last_row).saturating_sub(entered).min(end);
-        let clear_to = (leaves + 1).min(columns.len()).max(clear_from);
+        let interior_from = (2 * last_row).saturating_sub(entered).min(end);
+        let interior_to = (leaves + 1).min(columns.len()).max(interior_from);
 
         let candidate = &candidate[columns];
         let edge = &mut self.edge[Self::HEIGHT + first - last_row..][..end + last_row];
-        let clear = if rows.len() == Self::HEIGHT { clear_from..clear_to } else { end..end };
-        for (times, confined) in
-            [(0..clear.start, true), (clear.clone(), false), (clear.end..end, true)]
+        let interior =
+            if rows.len() == Self::HEIGHT { interior_from..interior_to } else { end..end };
+        for (times, at_band_edge) in
+            [(0..interior.start, true), (interior.clone(), false), (interior.end..end, true)]
         {
-            let (edge, observe) = (&mut *edge, &mut observe);
+            let edge = &mut *edge;
+            let observe = &mut observe;
             if times.is_empty() {
                 continue;
-            } else if confined {
-                front = apart(
+            } else if at_band_edge {
+                front = out_of_line(
                     self.simd,
                     #[inline(always)]
                     move || {
@@ -118,7 +121,7 @@ impl<S: Simd, V: SimdBase<S, Element: Cost + From<u8>>> Wavefront<S, V> {
                             // What lies past the last column cannot reach back into the table.
                             let sample = candidate.get(time).copied().unwrap_or_default();
                             front.advance(steps, sample, edge[time + last_row]);
-                            front.confine(time.saturating_sub(leaves), time + entered);
+                            front.mask_outside_band(time.saturating_sub(leaves), time + entered);
                             edge[time] = front.total_of(last_row);
                             observe(front.totals);
                         }
@@ -126,11 +129,12 @@ impl<S: Simd, V: SimdBase<S, Element: Cost + From<u8>>> Wavefront<S, V> {
                     },
                 );
             } else {
-                front = apart(
+                front = out_of_line(
                     self.simd,
                     #[inline(always)]
                     move || {
-                        let (mut front, samples) = (front, &candidate[times.clone()]);
+                        let mut front = front;
+                        let samples = &candidate[times.clone()];
                         let edge = &mut edge[times.start..][..samples.len() + Self::HEIGHT - 1];
                         for at in 0..samples.len() {
                             front.advance(steps, samples[at], edge[at + Self::HEIGHT - 1]);
@@ -147,7 +151,7 @@ impl<S: Simd, V: SimdBase<S, Element: Cost + From<u8>>> Wavefront<S, V> {
 
 /// One anti-diagonal of a strip, and what the next needs.
 #[derive(Clone, Copy)]
-struct Front<V> {
+struct AntiDiagonal<V> {
     query: [V; VECTORS],
     twice_row: [V; VECTORS],
     candidate: [V; VECTORS],
@@ -155,12 +159,14 @@ struct Front<V> {
     diagonal: [V; VECTORS],
 }
 
-impl<S: Simd, V: SimdBase<S, Element: Cost + From<u8>> + ExtractToken<S = S>> Front<V> {
+impl<S: Simd, V: SimdBase<S, Element: Cost + From<u8>> + ExtractToken<S = S>> AntiDiagonal<V> {
     #[inline(always)]
     fn new(simd: S, rows: &[V::Element], corner: V::Element) -> Self {
         let zeros = [V::splat(simd, V::Element::default()); VECTORS];
         let totals = [V::splat(simd, Cost::UNREACHABLE); VECTORS];
-        let (mut query, mut twice_row, mut diagonal) = (zeros, zeros, totals);
+        let mut query = zeros;
+        let mut twice_row = zeros;
+        let mut diagonal = totals;
         for k in 0..VECTORS {
             let row = |lane: usize| lane * VECTORS + k;
             query[k] = V::from_fn(simd, |lane| rows.get(row(lane)).copied().unwrap_or_default());
@@ -189,12 +195,13 @@ impl<S: Simd, V: SimdBase<S, Element: Cost + From<u8>> + ExtractToken<S = S>> Fr
     #[inline(always)]
     fn total(&self, steps: impl Steps<V::Element>, k: usize, above: V) -> V {
         let difference = self.query[k] - self.candidate[k];
-        // These rules treat the last two alike, and the shuffled one is ready later.
+        // The rules used here are symmetric in "left" and "above". `above` comes out of a shuffle
+        // and is ready later, so it goes last.
         steps.total(difference * difference, [self.diagonal[k], self.totals[k], above])
     }
 
-    /// Writes the last row's total to `out[0]`, and other rows' to the rest, which later steps
-    /// overwrite. That is cheaper than picking out one lane.
+    /// Writes the last row's total to `out[0]`. Storing a whole vector is cheaper than extracting a
+    /// lane, and later steps overwrite the rest of `out`.
     #[inline(always)]
     fn store_last(&self, out: &mut [V::Element]) {
         self.totals[VECTORS - 1].rotate_elements_right::<1>().store_slice(out);
@@ -215,7 +222,7 @@ impl<S: Simd, V: SimdBase<S, Element: Cost + From<u8>> + ExtractToken<S = S>> Fr
 
     /// Makes the rows outside `least <= 2r <= most` unreachable.
     #[inline(always)]
-    fn confine(&mut self, least: usize, most: usize) {
+    fn mask_outside_band(&mut self, least: usize, most: usize) {
         let simd = self.totals[0].token();
         let least = V::splat(simd, (least.min(255) as u8).into());
         let most = V::splat(simd, (most.min(255) as u8).into());

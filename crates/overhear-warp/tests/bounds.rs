@@ -11,15 +11,18 @@ fn bounds_hold<T: Sample + From<u8>>() {
     let mut rng = ChaCha8Rng::seed_from_u64(1);
     for _ in 0..1500 {
         let longest = if rng.random() { 6 } else { 200 };
-        let (len, reach) = (rng.random_range(1..longest), rng.random_range(0..longest / 2));
+        let len = rng.random_range(1..longest);
+        let reach = rng.random_range(0..longest / 2);
         let mut series = || -> Vec<T> {
-            let (step, shift) = (rng.random_range(0..60), rng.random_range(0..3) * 40);
+            let step = rng.random_range(0..60);
+            let shift = rng.random_range(0..3) * 40;
             walk(&mut rng, len, step)
                 .into_iter()
                 .map(|value| value.saturating_sub(shift).into())
                 .collect()
         };
-        let (query, candidate) = (series(), series());
+        let query = series();
+        let candidate = series();
         let distance = plain_total(&query, &candidate, reach).sqrt();
 
         let envelope = Envelope::new(&query, reach).unwrap();
@@ -71,7 +74,8 @@ fn sampling_keeps_the_lowest_ceilings_and_the_highest_floors() {
 
 #[test]
 fn an_outline_rules_out_silence_inside_a_loud_query() {
-    let (loud, silence) = ([28_u8, 228].repeat(500), [128; 1000]);
+    let loud = [28_u8, 228].repeat(500);
+    let silence = [128; 1000];
     assert_eq!(Envelope::new(&loud, 5).unwrap().lb_keogh(&silence), Ok(0.0));
     let bound = Outline::new(&loud, 100).unwrap().lower_bound(&silence, 5).unwrap();
     assert_eq!(bound, (20.0 * 100.0 * 100.0_f64).sqrt());

@@ -21,7 +21,8 @@ fn pairs<T: Real>() {
     for case in 0..300 {
         let rows = rng.random_range(1..200);
         let columns = if case % 2 == 0 { rows } else { rng.random_range(1..200) };
-        let (a, b) = (series::<T>(&mut rng, rows), series::<T>(&mut rng, columns));
+        let a = series::<T>(&mut rng, rows);
+        let b = series::<T>(&mut rng, columns);
         let reach = [0, 1, rng.random_range(2..90), usize::MAX][case / 2 % 4];
         let total = plain_total(&a, &b, reach);
         for dtw in every_level(reach) {
@@ -68,7 +69,8 @@ fn batches<T: Real>() {
         (22, 23, 40, 1),
         (5, 4100, 20, 0),
     ] {
-        let (query, rows) = (series::<T>(&mut rng, len), series::<T>(&mut rng, row_len * count));
+        let query = series::<T>(&mut rng, len);
+        let rows = series::<T>(&mut rng, row_len * count);
         let expected: Vec<_> =
             rows.chunks(row_len).map(|row| plain_total(&query, row, reach).sqrt()).collect();
         let limit = expected[0].min(expected[1]);
@@ -112,7 +114,8 @@ fn searches<T: Real>(tolerance: f64) {
     for (len, series_len, reach) in
         [(1, 9, 0), (24, 24, 3), (24, 9000, 3), (50, 700, 50), (16, 5000, 0)]
     {
-        let (query, mut long) = (series::<T>(&mut rng, len), series::<T>(&mut rng, series_len));
+        let query = series::<T>(&mut rng, len);
+        let mut long = series::<T>(&mut rng, series_len);
         // A constant stretch, and one far from zero, are what running sums get wrong.
         long[series_len / 8..series_len / 4].fill(T::from(7_u8));
         long[series_len / 2..].iter_mut().for_each(|sample| *sample += T::nearest(1e6));
@@ -144,7 +147,8 @@ fn a_search_finds_the_nearest_window() {
 
 #[test]
 fn bad_input_is_named() {
-    let (dtw, good) = (Dtw::new(), [1.0_f32, 2.0]);
+    let dtw = Dtw::new();
+    let good = [1.0_f32, 2.0];
     let message = dtw.distance(&good, &[0.0, f32::NAN]).unwrap_err().to_string();
     assert!(message.starts_with("the candidate holds NaN at index 1"), "{message}");
     assert_eq!(dtw.path(&[], &good), Err(Error::Empty("query")));
@@ -162,7 +166,8 @@ fn bad_input_is_named() {
 
 #[test]
 fn long_calls_can_be_interrupted() {
-    let (dtw, long) = (Dtw::new().interruptible(&|| true), vec![0.0_f32; 50_000]);
+    let dtw = Dtw::new().interruptible(&|| true);
+    let long = vec![0.0_f32; 50_000];
     assert_eq!(dtw.distance(&long, &long), Err(Error::Interrupted));
     assert_eq!(dtw.path(&long, &long), Err(Error::Interrupted));
     assert_eq!(dtw.many(&long, &long, 100), Err(Error::Interrupted));

@@ -17,8 +17,8 @@ const BOUNDS: [Bound; 4] =
 fn sound(rng: &mut ChaCha8Rng, len: usize) -> Vec<u8> {
     let mut samples = Vec::new();
     while samples.len() < len {
-        let (stretch, step) =
-            (rng.random_range(100..900), [0, 1, 4, 12, 50][rng.random_range(0..5)]);
+        let stretch = rng.random_range(100..900);
+        let step = [0, 1, 4, 12, 50][rng.random_range(0..5)];
         samples.extend(walk(rng, stretch, step));
     }
     samples.truncate(len);
@@ -58,7 +58,8 @@ fn any_bound_gives_what_brute_force_gives() {
         [(1, 0), (40, 100), (300, 0), (300, 300), (530, 9), (700, 2), (1100, 20), (2100, 4)];
     for (len, reach) in shapes.into_iter().cycle().take(24) {
         let series = sound(&mut rng, len + if reach < 300 { 2500 } else { 500 });
-        let (from, noise) = (rng.random_range(0..=series.len() - len), rng.random_range(0..3));
+        let from = rng.random_range(0..=series.len() - len);
+        let noise = rng.random_range(0..3);
         let wobbled = |at: usize| {
             let source =
                 from + at + (reach.min(9) as f64 * (at as f64 / 90.0).sin().abs()) as usize;
@@ -111,9 +112,11 @@ fn any_bound_gives_what_brute_force_gives() {
 #[test]
 fn a_hundred_bytes_rule_out_an_unrelated_series_and_keep_the_source() {
     let mut rng = ChaCha8Rng::seed_from_u64(2);
-    let (source, other) = (sound(&mut rng, 200_000), sound(&mut rng, 200_000));
+    let source = sound(&mut rng, 200_000);
+    let other = sound(&mut rng, 200_000);
     let query = Query::new(source[50_123..150_123].to_vec(), 0.0, 100).unwrap();
-    let (ladder, starts) = (query.ladder(Bound::Outline), Starts::all(200_000, 100_000));
+    let ladder = query.ladder(Bound::Outline);
+    let starts = Starts::all(200_000, 100_000);
     assert!(postcard::to_stdvec(&ladder[0]).unwrap().len() <= 120);
     assert!(travelled(&ladder[0]).stored(&stored(&mut rng, &other), &starts).is_empty());
     assert!(travelled(&ladder[0]).samples(&other, &starts).is_empty());
@@ -148,9 +151,10 @@ fn bad_terms_are_refused_also_when_they_arrive() {
 fn a_damaged_summary_is_refused_or_harmless() {
     let mut rng = ChaCha8Rng::seed_from_u64(3);
     let series = sound(&mut rng, 900);
-    let (query, outline) =
-        (Query::new(series[..600].to_vec(), 1.0, 3).unwrap(), stored(&mut rng, &series));
-    let (starts, mut refused) = (Starts::all(900, 600), 0);
+    let query = Query::new(series[..600].to_vec(), 1.0, 3).unwrap();
+    let outline = stored(&mut rng, &series);
+    let starts = Starts::all(900, 600);
+    let mut refused = 0;
     for bound in BOUNDS.into_iter().cycle().take(800) {
         let mut bytes = postcard::to_stdvec(&query.ladder(bound)[0]).unwrap();
         bytes[rng.random_range(0..20)] = rng.random();

@@ -21,7 +21,8 @@ impl Case {
     }
 
     fn plain(&self, lane: usize, steps: [Step; 3], local: bool) -> Vec<Vec<f32>> {
-        let (rows, columns) = (self.costs.len(), self.costs[0].len());
+        let rows = self.costs.len();
+        let columns = self.costs[0].len();
         let mut table = vec![vec![f32::INFINITY; columns + 2]; rows + 2];
         let free = if self.begin == Begin::Corner { 1..2 } else { 1..columns + 2 };
         table[1][free].fill(0.0);
@@ -97,7 +98,8 @@ fn check(rule: impl Steps<f32>, plain: [Step; 3], local: bool) {
     let mut rng = ChaCha8Rng::seed_from_u64(1);
     let cases: Vec<_> = (0..200)
         .map(|_| {
-            let (rows, columns) = (rng.random_range(1..20), rng.random_range(1..20));
+            let rows = rng.random_range(1..20);
+            let columns = rng.random_range(1..20);
             let mut row = |_| (0..columns).map(|_| rng.random_range(-4..6) as f32).collect();
             Case {
                 costs: (0..rows).map(&mut row).collect(),

@@ -1,17 +1,12 @@
 //! Keeps a few excerpts, spread evenly over a recording whose length is not known yet.
 
-use super::Measurements;
-use super::frames::{Frames, RATE_HZ};
+use super::frames::Frames;
+use super::measure::Measurements;
+use super::parameters::{
+    EXCERPT_SECONDS, MAX_KEPT_EXCERPTS, MAX_MEASURED_EXCERPTS, MIN_EXCERPT_SECONDS,
+    PAUSE_POWER_SHARE, RATE_HZ, SILENCE_LEVEL,
+};
 use crate::dsp::Resampler;
-
-const EXCERPT_SECONDS: usize = 6;
-/// A last excerpt that is shorter than this is dropped, unless it is the only one.
-const MIN_EXCERPT_SECONDS: usize = 2;
-/// On reaching this many, every second excerpt is dropped and the spacing doubles.
-const MAX_KEPT: usize = 24;
-const MAX_MEASURED: usize = 12;
-/// An excerpt with less than this share of the loudest one's power is a pause.
-const PAUSE_POWER: f32 = 1e-4;
 
 struct Excerpt {
     rate_hz: u32,
@@ -19,6 +14,7 @@ struct Excerpt {
 }
 
 impl Excerpt {
+    /// The mean square, estimated from every seventh sample.
     fn power(&self) -> f32 {
         let some = self.samples.iter().step_by(7);
         some.map(|sample| sample * sample).sum::<f32>() * 7.0 / self.samples.len().max(1) as f32
@@ -30,14 +26,17 @@ impl Excerpt {
     }
 }
 
+/// The excerpts of the recording so far.
 #[derive(Default)]
 pub(crate) struct Excerpts {
     kept: Vec<Excerpt>,
-    /// The excerpt that is passing by. Its samples are collected only if it will be kept.
+    /// The excerpt that is being read. Its samples are collected only if it will be kept.
     current: Vec<f32>,
     current_length: usize,
     rate_hz: u32,
-    passed: u64,
+    /// The excerpts that have been read, kept or not.
+    seen: u64,
+    /// One excerpt in two to this power is kept.
     doublings: u32,
 }
 
@@ -49,12 +48,13 @@ impl Excerpts {
         }
         let length = EXCERPT_SECONDS * rate_hz as usize;
         while !samples.is_empty() {
-            // Leading silence is passed over, so that padding does not move the excerpts.
+            // Leading silence is skipped, so that padding does not move the excerpts.
             if self.kept.is_empty() && self.current_length == 0 {
-                samples = &samples[samples.iter().take_while(|s| s.abs() < 1e-4).count()..];
+                samples =
+                    &samples[samples.iter().take_while(|s| s.abs() < SILENCE_LEVEL).count()..];
             }
             let (now, later) = samples.split_at(samples.len().min(length - self.current_length));
-            if self.passed.trailing_zeros() >= self.doublings {
+            if self.seen.trailing_zeros() >= self.doublings {
                 self.current.reserve_exact(length - self.current.len());
                 self.current.extend_from_slice(now);
             }
@@ -66,15 +66,16 @@ impl Excerpts {
         }
     }
 
-    /// `None` for a recording that is silent or shorter than a few frames.
+    /// Measures an even selection of the excerpts. Returns `None` for a recording that is silent or
+    /// shorter than a few frames.
     pub fn measure(mut self) -> Option<Measurements> {
         self.close_current();
         let powers: Vec<f32> = self.kept.iter().map(Excerpt::power).collect();
         let loudest = powers.iter().fold(0.0, |a, b| b.max(a));
         let mut sounding: Vec<_> = self.kept.into_iter().zip(powers).collect();
-        sounding.retain(|(_, power)| *power > PAUSE_POWER * loudest);
+        sounding.retain(|(_, power)| *power > PAUSE_POWER_SHARE * loudest);
 
-        let count = sounding.len().min(MAX_MEASURED);
+        let count = sounding.len().min(MAX_MEASURED_EXCERPTS);
         let chosen: Vec<usize> =
             (0..count).map(|n| (2 * n + 1) * sounding.len() / (2 * count)).collect();
         let mut frames =
@@ -90,7 +91,7 @@ impl Excerpts {
         if std::mem::take(&mut self.current_length) == 0 {
             return;
         }
-        self.passed += 1;
+        self.seen += 1;
         let samples = std::mem::take(&mut self.current);
         if samples.len() >= MIN_EXCERPT_SECONDS * self.rate_hz as usize || self.kept.is_empty() {
             let excerpt = self.kept.push_mut(Excerpt { rate_hz: self.rate_hz, samples });
@@ -99,7 +100,7 @@ impl Excerpts {
                 excerpt.resample();
             }
         }
-        if self.kept.len() == MAX_KEPT {
+        if self.kept.len() == MAX_KEPT_EXCERPTS {
             self.kept = std::mem::take(&mut self.kept).into_iter().step_by(2).collect();
             self.doublings += 1;
         }

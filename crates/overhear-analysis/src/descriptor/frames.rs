@@ -1,5 +1,7 @@
-//! Timbre, loudness and harmony, frame by frame. Only what lies under 8 kHz counts, and levels are
-//! relative to the recording's own, so that codec, rate and gain matter little.
+//! Measures timbre, loudness and harmony in each frame of the excerpts.
+//!
+//! Only frequencies under 8 kHz count, and levels are relative to the recording's own, so that the
+//! codec, the sample rate and the gain matter little.
 
 use std::array::from_fn;
 use std::f32::consts::PI;
@@ -8,28 +10,16 @@ use std::sync::LazyLock;
 
 use fearless_simd::{Level, Simd, dispatch};
 
+use super::parameters::{
+    BANDS, BINS, CEPSTRA, CHROMA_KEYS, HOP_SAMPLES, MELS, OCTAVE_EDGES, OCTAVES, POWER_FLOOR,
+    RATE_HZ, ROLL_OFF_SHARE, SHAPES, WINDOW_SAMPLES,
+};
 use crate::dsp::vector::{dot, ln, sum_and_max};
 use crate::dsp::{FilterBank, Stft};
 
-pub(super) const RATE_HZ: u32 = 22_050;
-pub(super) const FRAMES_PER_SECOND: f32 = RATE_HZ as f32 / HOP_SAMPLES as f32;
-pub(super) const CEPSTRA: usize = 20;
-pub(super) const BANDS: usize = 8;
-pub(super) const OCTAVES: usize = 6;
-pub(super) const SHAPES: usize = 5;
-
-const WINDOW_SAMPLES: usize = 2048;
-const HOP_SAMPLES: usize = 512;
 const HZ_PER_BIN: f32 = RATE_HZ as f32 / WINDOW_SAMPLES as f32;
-const BINS: usize = 744;
-const MELS: usize = 40;
-const OCTAVE_EDGES: [usize; OCTAVES + 1] = [2, 18, 42, 74, 146, 298, BINS];
-/// Pitch classes are read from the semitones between G3 and F#7.
-const SEMITONES: Range<usize> = 55..103;
-/// The power that is added to each bin, where the recording's mean square is 1. It lies 65 dB
-/// down, above the holes that codecs cut.
-const FLOOR: f32 = 768.0 * 3e-7;
 
+/// The weights that every frame uses.
 struct Tables {
     mels: FilterBank,
     semitones: FilterBank,
@@ -42,7 +32,7 @@ static TABLES: LazyLock<Tables> = LazyLock::new(|| {
     let top = (1.0 + (BINS - 1) as f32 * HZ_PER_BIN / 700.0).ln();
     let mel_edge = |n| 700.0 * (top * (n as f32 + 0.5) / (MELS as f32 + 1.5)).exp_m1() / HZ_PER_BIN;
     let note_edge = |note| 440.0 * ((note as f32 - 69.0) / 12.0).exp2() / HZ_PER_BIN;
-    let note_edges: Vec<f32> = (SEMITONES.start - 1..=SEMITONES.end).map(note_edge).collect();
+    let note_edges: Vec<f32> = (CHROMA_KEYS.start - 1..=CHROMA_KEYS.end).map(note_edge).collect();
     Tables {
         mels: FilterBank::triangles(&from_fn::<_, { MELS + 2 }, _>(mel_edge), BINS),
         semitones: FilterBank::triangles(&note_edges, BINS),
@@ -65,14 +55,15 @@ pub(super) struct Series {
     pub shapes: [Vec<f32>; SHAPES],
     /// The log power of broad bands.
     pub levels: [Vec<f32>; BANDS],
-    /// How much each broad band's mel bands rose since the frame before.
-    pub rises: [Vec<f32>; BANDS],
+    /// Spectral flux: how much each broad band's mel bands rose since the frame before.
+    pub flux: [Vec<f32>; BANDS],
     /// The share of each pitch class.
     pub chroma: [Vec<f32>; 12],
     /// The frames of each excerpt.
     pub excerpts: Vec<Range<usize>>,
 }
 
+/// Cuts excerpts into frames, and collects their [`Series`].
 pub(super) struct Frames {
     level: Level,
     stft: Stft,
@@ -82,7 +73,8 @@ pub(super) struct Frames {
 
 impl Frames {
     pub fn new(mean_square: f32) -> Self {
-        let (level, stft) = (overhear_simd::level(), Stft::new(WINDOW_SAMPLES, HOP_SAMPLES));
+        let level = overhear_simd::level();
+        let stft = Stft::new(WINDOW_SAMPLES, HOP_SAMPLES);
         Self { level, stft, gain: 1.0 / mean_square.max(1e-12), series: Series::default() }
     }
 
@@ -90,7 +82,8 @@ impl Frames {
         let first = self.series.cepstra[0].len();
         let mut last_mels = None;
         for frame in samples.windows(WINDOW_SAMPLES).step_by(HOP_SAMPLES) {
-            let (power, series) = (self.stft.power_of(frame), &mut self.series);
+            let power = self.stft.power_of(frame);
+            let series = &mut self.series;
             dispatch!(self.level, simd => series.add(simd, power, self.gain, &mut last_mels));
         }
         self.series.excerpts.push(first..self.series.cepstra[0].len());
@@ -107,9 +100,11 @@ impl Series {
         last_mels: &mut Option<[f32; MELS]>,
     ) {
         let tables = &*TABLES;
-        let (mut power, mut magnitude, mut root) = ([0.0; BINS], [0.0; BINS], [0.0; BINS]);
+        let mut power = [0.0; BINS];
+        let mut magnitude = [0.0; BINS];
+        let mut root = [0.0; BINS];
         for (bin, raw) in raw[..BINS].iter().enumerate() {
-            power[bin] = raw * gain + FLOOR;
+            power[bin] = raw * gain + POWER_FLOOR;
             magnitude[bin] = power[bin].sqrt();
             root[bin] = magnitude[bin].sqrt();
         }
@@ -126,12 +121,13 @@ impl Series {
             series.push(dot(simd, cosines, &mels));
         }
         let last = last_mels.replace(mels).unwrap_or(mels);
-        for (band, series) in self.rises.iter_mut().enumerate() {
+        for (band, series) in self.flux.iter_mut().enumerate() {
             let members = band * MELS / BANDS..(band + 1) * MELS / BANDS;
             series.push(members.map(|mel| (mels[mel] - last[mel]).max(0.0)).sum());
         }
 
-        let (mut all_power, mut all_roots) = (0.0, 0.0);
+        let mut all_power = 0.0;
+        let mut all_roots = 0.0;
         for (octave, edges) in OCTAVE_EDGES.windows(2).enumerate() {
             let (sum, max) = sum_and_max(simd, &power[edges[0]..edges[1]]);
             let (roots, _) = sum_and_max(simd, &root[edges[0]..edges[1]]);
@@ -147,7 +143,7 @@ impl Series {
         let mut below = 0.0;
         let under_roll_off = magnitude.chunks_exact(8).take_while(|bins| {
             below += bins.iter().sum::<f32>();
-            below < 0.85 * total
+            below < ROLL_OFF_SHARE * total
         });
         let shapes = [
             (all_power / (BINS * BINS) as f32).sqrt(),
@@ -158,7 +154,7 @@ impl Series {
         ];
         self.shapes.iter_mut().zip(shapes).for_each(|(series, value)| series.push(value));
 
-        let mut notes = [0.0; SEMITONES.end - SEMITONES.start];
+        let mut notes = [0.0; CHROMA_KEYS.end - CHROMA_KEYS.start];
         tables.semitones.apply(simd, &power, &mut notes);
         let classes: [f32; 12] =
             from_fn(|class| notes[class..].iter().step_by(12).sum::<f32>().sqrt());
@@ -177,8 +173,8 @@ mod tests {
         let series = |level| {
             let mut frames = Frames { level, ..Frames::new(0.33) };
             frames.add_excerpt(&samples);
-            let Series { cepstra, contrasts, shapes, rises, chroma, .. } = frames.series;
-            [cepstra.concat(), contrasts.concat(), shapes.concat(), rises.concat(), chroma.concat()]
+            let Series { cepstra, contrasts, shapes, flux, chroma, .. } = frames.series;
+            [cepstra.concat(), contrasts.concat(), shapes.concat(), flux.concat(), chroma.concat()]
                 .concat()
         };
         let narrowest = series(Level::baseline());

@@ -1,34 +1,33 @@
-//! Sums up a recording's frames in a fixed number of measurements.
+//! Summarises a recording's frames in a fixed number of measurements.
 
 use std::f32::consts::TAU;
 
-use faer::{Mat, Side};
 use fearless_simd::dispatch;
-use realfft::num_complex::Complex;
 
-use super::frames::{BANDS, CEPSTRA, FRAMES_PER_SECOND, Frames, OCTAVES, SHAPES, Series};
+use super::frames::{Frames, Series};
+use super::matrix_log::matrix_log;
+use super::parameters::{
+    BANDS, BEAT_EDGES_SECONDS, CEPSTRA, DIMENSIONS, FRAMES_PER_SECOND, MIN_FRAMES,
+    MODULATION_EDGES, MODULATION_FRAMES, OCTAVES, SHAPES, VARIANCE_FLOOR,
+};
+use crate::dsp::fft::Complex;
 use crate::dsp::vector::dot;
 use crate::dsp::{Moments, Stft, quantile};
 
-const MIN_FRAMES: usize = 8;
+/// The length of what [`statistics`] returns.
 const STATISTICS: usize = 7;
-const MODULATION_FRAMES: usize = 128;
-/// In bins of a third of a hertz.
-const MODULATION_EDGES: [usize; 9] = [1, 3, 5, 8, 12, 18, 27, 42, 65];
-/// The lags in which to look for a beat.
-const BEAT_EDGES_SECONDS: [f32; 5] = [0.12, 0.25, 0.5, 1.0, 2.0];
 
 /// The number of measurements in each family, in the order in which they are stored.
 pub(super) const FAMILIES: [usize; 9] = [
-    CEPSTRA * STATISTICS,
-    2 * OCTAVES * STATISTICS,
-    SHAPES * STATISTICS,
-    CEPSTRA * (CEPSTRA + 1) / 2,
-    2 * CEPSTRA,
-    3 * BANDS,
-    BANDS * (MODULATION_EDGES.len() - 1),
-    2 * (BEAT_EDGES_SECONDS.len() - 1),
-    4 * 6,
+    CEPSTRA * STATISTICS,                 // statistics of the cepstra
+    2 * OCTAVES * STATISTICS,             // statistics of spectral contrast
+    SHAPES * STATISTICS,                  // statistics of the spectrum's shape
+    CEPSTRA * (CEPSTRA + 1) / 2,          // the cepstra's covariance
+    2 * CEPSTRA,                          // the cepstra's changes
+    3 * BANDS,                            // spectral flux
+    BANDS * (MODULATION_EDGES.len() - 1), // modulation
+    2 * (BEAT_EDGES_SECONDS.len() - 1),   // beat
+    4 * 6,                                // harmony
 ];
 
 /// A recording's measurements, each in its own unit. All are finite.
@@ -41,12 +40,12 @@ impl Measurements {
         if series.cepstra[0].len() < MIN_FRAMES {
             return None;
         }
-        let mut values = Vec::with_capacity(super::DIMENSIONS);
+        let mut values = Vec::with_capacity(DIMENSIONS);
         let summarised = series.cepstra.iter().chain(&series.contrasts).chain(&series.shapes);
         values.extend(summarised.flat_map(|series| statistics(series)));
-        values.extend(log_covariance(&series.cepstra)?);
+        values.extend(log_covariance(&series.cepstra));
         values.extend([1, 4].iter().flat_map(|lag| changes(series, *lag)));
-        for moments in series.rises.iter().map(|rises| Moments::of(rises)) {
+        for moments in series.flux.iter().map(|flux| Moments::of(flux)) {
             values.extend([log(moments.mean), log(moments.spread), signed_log(moments.skew)]);
         }
         values.extend(modulation(series));
@@ -56,6 +55,7 @@ impl Measurements {
     }
 }
 
+/// A logarithm that stays finite at zero.
 fn log(size: f32) -> f32 {
     (size + 1e-3).ln()
 }
@@ -65,19 +65,11 @@ fn signed_log(value: f32) -> f32 {
 }
 
 fn statistics(series: &[f32]) -> [f32; STATISTICS] {
-    // Frames overlap fourfold, so every third one tells as much as all.
+    // Frames overlap fourfold, so every third one is enough.
     let mut values: Vec<f32> = series.iter().step_by(3).copied().collect();
     let Moments { mean, spread, skew, kurtosis } = Moments::of(&values);
     let [low, median, high] = [0.02, 0.5, 0.98].map(|share| quantile(&mut values, share));
     [mean, log(spread), signed_log(skew), signed_log(kurtosis), low, median, high]
-}
-
-/// Each row's products with itself and with the rows before it.
-fn products(rows: &[Vec<f32>]) -> Mat<f64> {
-    let product = |a: &[f32], b| dispatch!(overhear_simd::level(), simd => dot(simd, a, b));
-    Mat::from_fn(rows.len(), rows.len(), |i, j| {
-        if j > i { 0.0 } else { product(&rows[i], &rows[j]).into() }
-    })
 }
 
 fn centred(series: &[f32]) -> Vec<f32> {
@@ -85,18 +77,22 @@ fn centred(series: &[f32]) -> Vec<f32> {
     series.iter().map(|value| value - mean).collect()
 }
 
-/// The matrix logarithm, under which Euclidean distance between covariances makes sense.
-fn log_covariance(cepstra: &[Vec<f32>; CEPSTRA]) -> Option<impl Iterator<Item = f32>> {
+/// The lower triangle of the matrix logarithm of the cepstra's covariance. After that logarithm,
+/// Euclidean distance is a fair measure of how two covariances differ.
+fn log_covariance(cepstra: &[Vec<f32>; CEPSTRA]) -> impl Iterator<Item = f32> {
     let frames = cepstra[0].len() as f64;
-    let eigen = products(&cepstra.each_ref().map(|series| centred(series)))
-        .self_adjoint_eigen(Side::Lower)
-        .ok()?;
-    let logs: Vec<f64> =
-        (0..CEPSTRA).map(|k| (eigen.S()[k].max(0.0) / frames + 1e-3).ln()).collect();
+    let centred = cepstra.each_ref().map(|series| centred(series));
     let cells = (0..CEPSTRA).flat_map(|i| (0..=i).map(move |j| (i, j)));
-    Some(cells.map(move |(i, j)| {
-        (0..CEPSTRA).map(|k| eigen.U()[(i, k)] * logs[k] * eigen.U()[(j, k)]).sum::<f64>() as f32
-    }))
+    let mut covariance = [[0.0; CEPSTRA]; CEPSTRA];
+    for (i, j) in cells.clone() {
+        let product =
+            dispatch!(overhear_simd::level(), simd => dot(simd, &centred[i], &centred[j]));
+        let value = f64::from(product) / frames + if i == j { VARIANCE_FLOOR } else { 0.0 };
+        covariance[i][j] = value;
+        covariance[j][i] = value;
+    }
+    let log = matrix_log(covariance, VARIANCE_FLOOR);
+    cells.map(move |(i, j)| log[i][j] as f32)
 }
 
 /// How far each cepstral coefficient moves in `lag_frames`.
@@ -111,12 +107,14 @@ fn changes(series: &Series, lag_frames: usize) -> impl Iterator<Item = f32> {
     })
 }
 
-/// How strongly each band's level swings, from once in three seconds to twenty times a second.
+/// The modulation spectrum: how strongly each band's level swings, from once in three seconds to
+/// twenty times a second.
 fn modulation(series: &Series) -> Vec<f32> {
     let mut stft = Stft::new(MODULATION_FRAMES, MODULATION_FRAMES);
     let mut values = Vec::new();
     for levels in &series.levels {
-        let (mut sums, mut count) = ([0.0; MODULATION_EDGES.len() - 1], 0.0);
+        let mut sums = [0.0; MODULATION_EDGES.len() - 1];
+        let mut count = 0.0;
         for frames in &series.excerpts {
             let last_start = frames.end.saturating_sub(MODULATION_FRAMES).max(frames.start);
             for start in (frames.start..=last_start).step_by(MODULATION_FRAMES / 3) {
@@ -139,7 +137,7 @@ fn beat(series: &Series) -> Vec<f32> {
     let edges = BEAT_EDGES_SECONDS.map(|seconds| (seconds * FRAMES_PER_SECOND) as usize);
     let mut correlation = vec![0.0; edges[edges.len() - 1]];
     for frames in &series.excerpts {
-        let onset = |frame| series.rises.iter().map(|rises| rises[frame]).sum();
+        let onset = |frame| series.flux.iter().map(|flux| flux[frame]).sum();
         let onsets = centred(&frames.clone().map(onset).collect::<Vec<f32>>());
         for (lag, sum) in correlation.iter_mut().enumerate().take(onsets.len()) {
             *sum += dispatch!(overhear_simd::level(), simd => dot(simd, &onsets[lag..], &onsets));
@@ -152,7 +150,9 @@ fn beat(series: &Series) -> Vec<f32> {
     extremes.map(|value| value / (correlation[0] + 1e-6)).collect()
 }
 
-/// A Fourier transform across the pitch classes, whose magnitudes are the same in every key.
+/// Measures harmony by a Fourier transform across the twelve pitch classes, whose magnitudes are
+/// the same in every key. Each of its six terms gives a mean, a spread, a stability and a rate of
+/// change.
 fn harmony(chroma: &[Vec<f32>; 12]) -> impl Iterator<Item = f32> {
     (1..=6).flat_map(|cycles| {
         let mut terms = vec![Complex::<f32>::default(); chroma[0].len()];
@@ -161,11 +161,16 @@ fn harmony(chroma: &[Vec<f32>; 12]) -> impl Iterator<Item = f32> {
             terms.iter_mut().zip(shares).for_each(|(term, share)| *term += turn * share);
         }
         let frames = terms.len() as f32;
-        let sizes =
+        let magnitudes =
             Moments::of(&terms.iter().map(|term| term.norm_sqr().sqrt()).collect::<Vec<_>>());
-        let lasting = terms.iter().sum::<Complex<f32>>().norm() / frames;
+        let stability = terms.iter().sum::<Complex<f32>>().norm() / frames;
         let moves =
             terms.windows(9).map(|span| (span[8] - span[0]).norm_sqr()).sum::<f32>() / frames;
-        [log(sizes.mean), log(sizes.spread), lasting / (sizes.mean + 1e-6), log(moves.sqrt())]
+        [
+            log(magnitudes.mean),
+            log(magnitudes.spread),
+            stability / (magnitudes.mean + 1e-6),
+            log(moves.sqrt()),
+        ]
     })
 }

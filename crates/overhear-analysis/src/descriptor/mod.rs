@@ -1,13 +1,15 @@
 //! How a recording sounds as a whole: timbre, rhythm and harmony in one vector.
 //!
-//! `model.bin` holds each measurement's mean and spread, and some landmarks among descriptors.
+//! `model.bin` holds each measurement's mean and spread, and a reference sample of descriptors.
 //! They belong to the format, so that a score means the same in every library. The example
 //! `fit_descriptor` fitted them to 276 clips of the Emotify set and 16 hours of game music from
 //! Debian, without labels.
 
 mod excerpts;
 mod frames;
+mod matrix_log;
 mod measure;
+mod parameters;
 
 use std::sync::LazyLock;
 
@@ -15,15 +17,12 @@ pub(crate) use excerpts::Excerpts;
 use fearless_simd::dispatch;
 use measure::FAMILIES;
 pub use measure::Measurements;
+pub use parameters::DIMENSIONS;
+use parameters::MAX_DEVIATIONS;
 use serde::{Deserialize, Serialize};
 
 use crate::dsp::Moments;
 use crate::dsp::vector::dot;
-
-/// The number of values in a descriptor.
-pub const DIMENSIONS: usize = 629;
-/// A measurement counts for at most this many standard deviations.
-const MAX_DEVIATIONS: f32 = 3.0;
 
 /// The mean and the spread of a measurement.
 pub type Scale = [f32; 2];
@@ -91,8 +90,9 @@ pub fn cosine(a: &[f32], b: &[f32]) -> f32 {
     dispatch!(overhear_simd::level(), simd => dot(simd, a, b))
 }
 
-/// How near a recording is to music at large. Some are near to nearly everything, and would turn
-/// up in every search if that were not allowed for.
+/// How near a recording is to music in general: the mean and the spread of its cosines with the
+/// reference sample. Some recordings (hubs) are near to almost everything, and without this
+/// correction they would turn up in every search.
 #[derive(Clone, Copy, Debug, bytemuck::Pod, bytemuck::Zeroable)]
 #[repr(C)]
 pub struct Crowding {
@@ -101,15 +101,16 @@ pub struct Crowding {
 }
 
 impl Crowding {
-    /// From a descriptor's unit vector.
+    /// Measures it for a descriptor's unit vector.
     pub fn around(vector: &[f32]) -> Self {
-        static LANDMARKS: LazyLock<Vec<Vec<f32>>> = LazyLock::new(|| {
+        static REFERENCES: LazyLock<Vec<Vec<f32>>> = LazyLock::new(|| {
             bytemuck::cast_slice(&MODEL[SCALE_BYTES..])
                 .chunks(DIMENSIONS)
                 .map(unit_vector)
                 .collect()
         });
-        let cosines: Vec<f32> = LANDMARKS.iter().map(|landmark| cosine(landmark, vector)).collect();
+        let cosines: Vec<f32> =
+            REFERENCES.iter().map(|reference| cosine(reference, vector)).collect();
         let Moments { mean, spread, .. } = Moments::of(&cosines);
         Self { mean, spread: spread.max(1e-3) }
     }
@@ -135,8 +136,8 @@ mod tests {
     /// Eight seconds of decaying notes, `per_second` of them, over a little noise.
     fn music(lowest_hz: f32, per_second: usize, hiss: f32) -> Vec<f32> {
         let sample = |(n, random): (usize, &f32)| {
-            let (note, age) =
-                (n * per_second / 22_050, (n * per_second % 22_050) as f32 / 22_050.0);
+            let note = n * per_second / 22_050;
+            let age = (n * per_second % 22_050) as f32 / 22_050.0;
             let phase = n as f32 / 22_050.0 * lowest_hz * (1.0 + (note * 7 % 5) as f32 / 4.0);
             let tone: f32 = (1..6)
                 .map(|h| (std::f32::consts::TAU * (phase * h as f32).fract()).sin() / h as f32)

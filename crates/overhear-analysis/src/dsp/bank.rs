@@ -1,4 +1,4 @@
-//! Weighted sums over runs of spectrum bins.
+//! A filter bank: weighted sums over runs of a spectrum's bins, such as mel bands.
 
 use fearless_simd::Simd;
 
@@ -17,7 +17,7 @@ impl FilterBank {
             let used = |bin: &usize| weight(number, *bin) != 0.0;
             let start = (0..bins).find(used).unwrap_or(0);
             let length = (start..bins).take_while(used).count();
-            // Whole vectors, where the spectrum has room for them.
+            // Pad to whole vectors where the spectrum has room, so that no scalar loop is needed.
             let end = (start + length.next_multiple_of(8)).min(bins);
             (start, (start..end).map(|bin| weight(number, bin)).collect())
         };
@@ -27,7 +27,9 @@ impl FilterBank {
     /// Triangles of height 1. Each spans three neighbouring `edges`, which are in bins.
     pub fn triangles(edges: &[f32], bins: usize) -> Self {
         Self::new(edges.len() - 2, bins, |filter, bin| {
-            let (low, centre, high) = (edges[filter], edges[filter + 1], edges[filter + 2]);
+            let low = edges[filter];
+            let centre = edges[filter + 1];
+            let high = edges[filter + 2];
             ((bin as f32 - low) / (centre - low))
                 .min((high - bin as f32) / (high - centre))
                 .max(0.0)

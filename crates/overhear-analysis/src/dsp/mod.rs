@@ -1,6 +1,7 @@
 //! Signal processing that several analyses share.
 
 mod bank;
+pub(crate) mod fft;
 mod resample;
 mod stft;
 mod summary;
@@ -9,6 +10,7 @@ pub mod vector;
 pub use bank::FilterBank;
 pub use resample::Resampler;
 pub use stft::Stft;
+pub(crate) use summary::greatest;
 pub use summary::{Moments, quantile};
 
 #[cfg(test)]

@@ -1,7 +1,7 @@
 //! A polyphase resampler that gives the same bits on every CPU.
 //!
-//! Peers compare waveforms exactly, so the sums have a fixed width and order and are never fused.
-//! FFT-based resamplers promise neither.
+//! Peers compare waveforms exactly, so the sums have a fixed width and order and use no fused
+//! multiply-add. FFT-based resamplers promise neither.
 
 use std::f64::consts::PI;
 use std::sync::{Arc, Mutex, PoisonError};
@@ -12,16 +12,18 @@ use fearless_simd::{Level, dispatch, f32x8, prelude::*};
 const HALF_WIDTH: f64 = 16.0;
 /// The filter passes half the amplitude at this share of the lower Nyquist frequency.
 const CUTOFF: f64 = 0.97;
-/// An unusual pair of rates takes the nearest of this many phases.
+/// A pair of rates that needs more filter phases than this is approximated with this many.
 const MAX_PHASES: u64 = 1024;
+/// The filters that are kept for reuse, one for each pair of rates.
 const CACHED_FILTERS: usize = 16;
+/// The width of every sum. It is fixed, so that no instruction set adds in another order.
 const LANES: usize = 8;
 
 struct Filter {
     rates_hz: (u32, u32),
-    /// Each output moves on by `step / phases_exact` inputs.
+    /// Each output moves on by `step / exact_phases` inputs.
     step: u64,
-    phases_exact: u64,
+    exact_phases: u64,
     phases: u64,
     taps: usize,
     weights: Vec<f32>,
@@ -40,10 +42,12 @@ impl Filter {
         cache.push_mut(Arc::new(Self::design(from_hz, to_hz))).clone()
     }
 
+    /// A windowed-sinc low-pass filter, with one row of taps for each phase.
     fn design(from_hz: u32, to_hz: u32) -> Self {
         let common = greatest_common_divisor(from_hz, to_hz);
-        let (step, phases_exact) = (u64::from(from_hz / common), u64::from(to_hz / common));
-        let phases = phases_exact.min(MAX_PHASES);
+        let step = u64::from(from_hz / common);
+        let exact_phases = u64::from(to_hz / common);
+        let phases = exact_phases.min(MAX_PHASES);
         let stretch = (f64::from(from_hz) / f64::from(to_hz)).max(1.0);
         let taps = ((2.0 * HALF_WIDTH * stretch) as usize).next_multiple_of(LANES);
         let mut weights = Vec::with_capacity(phases as usize * taps);
@@ -52,8 +56,8 @@ impl Filter {
             let centre = (taps / 2 - 1) as f64 + phase as f64 / phases as f64;
             for (tap, weight) in row.iter_mut().enumerate() {
                 let distance = tap as f64 - centre;
-                let (angle, edge) =
-                    (PI * CUTOFF * distance / stretch, distance / (taps / 2) as f64);
+                let angle = PI * CUTOFF * distance / stretch;
+                let edge = distance / (taps / 2) as f64;
                 let sinc = if angle == 0.0 { 1.0 } else { angle.sin() / angle };
                 let window = 1.0 - edge * edge;
                 *weight = sinc * window * window * window;
@@ -61,7 +65,7 @@ impl Filter {
             let gain: f64 = row.iter().sum();
             weights.extend(row.iter().map(|weight| (weight / gain) as f32));
         }
-        Self { rates_hz: (from_hz, to_hz), step, phases_exact, phases, taps, weights }
+        Self { rates_hz: (from_hz, to_hz), step, exact_phases, phases, taps, weights }
     }
 
     /// Appends `groups` times [`LANES`] outputs, and moves `at` past them.
@@ -70,17 +74,18 @@ impl Filter {
         &self,
         simd: S,
         input: &[f32],
-        at: &mut Place,
+        at: &mut InputPosition,
         groups: usize,
         out: &mut Vec<f32>,
     ) {
-        let (whole, part) = (self.step / self.phases_exact, self.step % self.phases_exact);
-        let exact = self.phases == self.phases_exact;
+        let whole = self.step / self.exact_phases;
+        let part = self.step % self.exact_phases;
+        let exact = self.phases == self.exact_phases;
         let mut sums = [f32x8::splat(simd, 0.0); LANES];
         for _ in 0..groups {
             for sum in &mut sums {
                 let phase =
-                    if exact { at.phase } else { at.phase * MAX_PHASES / self.phases_exact };
+                    if exact { at.phase } else { at.phase * MAX_PHASES / self.exact_phases };
                 let weights = &self.weights[phase as usize * self.taps..][..self.taps];
                 let samples = &input[at.sample..][..self.taps];
                 *sum = f32x8::splat(simd, 0.0);
@@ -89,12 +94,15 @@ impl Filter {
                 {
                     *sum += f32x8::from_slice(simd, w) * f32x8::from_slice(simd, x);
                 }
-                let carry = at.phase + part >= self.phases_exact;
-                at.phase = at.phase + part - if carry { self.phases_exact } else { 0 };
+                let carry = at.phase + part >= self.exact_phases;
+                at.phase = at.phase + part - if carry { self.exact_phases } else { 0 };
                 at.sample += whole as usize + usize::from(carry);
             }
             let [a, b, c, d, e, f, g, h] = sums;
-            let totals = fold(fold(fold(a, b), fold(c, d)), fold(fold(e, f), fold(g, h)));
+            let totals = add_pairs(
+                add_pairs(add_pairs(a, b), add_pairs(c, d)),
+                add_pairs(add_pairs(e, f), add_pairs(g, h)),
+            );
             out.extend_from_slice(totals.as_slice());
         }
     }
@@ -102,7 +110,7 @@ impl Filter {
 
 /// The sums of neighbouring lanes: those of `a`, then those of `b`.
 #[inline(always)]
-fn fold<S: Simd>(a: f32x8<S>, b: f32x8<S>) -> f32x8<S> {
+fn add_pairs<S: Simd>(a: f32x8<S>, b: f32x8<S>) -> f32x8<S> {
     let (even, odd) = a.deinterleave(b);
     even + odd
 }
@@ -113,7 +121,7 @@ fn greatest_common_divisor(a: u32, b: u32) -> u32 {
 
 /// Where the next output's first tap lies.
 #[derive(Default)]
-struct Place {
+struct InputPosition {
     sample: usize,
     phase: u64,
 }
@@ -124,7 +132,7 @@ pub struct Resampler {
     to_hz: u32,
     filter: Option<Arc<Filter>>,
     pending: Vec<f32>,
-    place: Place,
+    position: InputPosition,
     inputs: u64,
     outputs: u64,
 }
@@ -132,13 +140,15 @@ pub struct Resampler {
 impl Resampler {
     /// A resampler whose output has `to_hz` samples a second.
     pub fn new(to_hz: u32) -> Self {
-        let (level, place) = (overhear_simd::level(), Place::default());
-        Self { level, to_hz, filter: None, pending: Vec::new(), place, inputs: 0, outputs: 0 }
+        let level = overhear_simd::level();
+        let position = InputPosition::default();
+        Self { level, to_hz, filter: None, pending: Vec::new(), position, inputs: 0, outputs: 0 }
     }
 
     /// A whole recording at another rate.
     pub fn convert(from_hz: u32, to_hz: u32, samples: &[f32]) -> Vec<f32> {
-        let (mut resampler, mut out) = (Self::new(to_hz), Vec::new());
+        let mut resampler = Self::new(to_hz);
+        let mut out = Vec::new();
         resampler.push(from_hz, samples, &mut out);
         resampler.finish(&mut out);
         out
@@ -161,12 +171,13 @@ impl Resampler {
         self.run(out);
     }
 
-    /// Appends the outputs that are still owed. The next `push` starts a new stream.
+    /// Appends the outputs that remain at the end of the input. The next `push` starts a new
+    /// stream.
     pub fn finish(&mut self, out: &mut Vec<f32>) {
         let Some(filter) = self.filter.clone() else { return };
-        let total = (self.inputs * filter.phases_exact + filter.step / 2) / filter.step;
+        let total = (self.inputs * filter.exact_phases + filter.step / 2) / filter.step;
         let length = out.len() + (total - self.outputs) as usize;
-        let group_inputs = (LANES as u64 * filter.step).div_ceil(filter.phases_exact) as usize;
+        let group_inputs = (LANES as u64 * filter.step).div_ceil(filter.exact_phases) as usize;
         self.pending.resize(self.pending.len() + filter.taps + group_inputs, 0.0);
         self.run(out);
         out.truncate(length);
@@ -176,12 +187,13 @@ impl Resampler {
     fn run(&mut self, out: &mut Vec<f32>) {
         let Some(filter) = &self.filter else { return };
         let starts = (self.pending.len() + 1).saturating_sub(filter.taps) as u64;
-        let room = (starts * filter.phases_exact).saturating_sub(self.place.phase);
+        let room = (starts * filter.exact_phases).saturating_sub(self.position.phase);
         let groups = room.div_ceil(filter.step) as usize / LANES;
-        let (pending, place) = (&self.pending, &mut self.place);
-        dispatch!(self.level, simd => filter.apply(simd, pending, place, groups, out));
+        let pending = &self.pending;
+        let position = &mut self.position;
+        dispatch!(self.level, simd => filter.apply(simd, pending, position, groups, out));
         self.outputs += (groups * LANES) as u64;
-        self.pending.drain(..std::mem::take(&mut self.place.sample));
+        self.pending.drain(..std::mem::take(&mut self.position.sample));
     }
 }
 
@@ -218,8 +230,8 @@ mod tests {
         for from_hz in [8_000, 44_100, 48_000] {
             let whole = Resampler::convert(from_hz, 11_025, &input);
             for (number, (name, level)) in overhear_simd::levels().into_iter().enumerate() {
-                let (mut resampler, mut out) =
-                    (Resampler { level, ..Resampler::new(11_025) }, vec![]);
+                let mut resampler = Resampler { level, ..Resampler::new(11_025) };
+                let mut out = vec![];
                 input
                     .chunks(1 + 333 * number)
                     .for_each(|block| resampler.push(from_hz, block, &mut out));
@@ -231,7 +243,8 @@ mod tests {
 
     #[test]
     fn a_change_of_rate_keeps_the_timeline() {
-        let (mut resampler, mut out) = (Resampler::new(8_000), Vec::new());
+        let mut resampler = Resampler::new(8_000);
+        let mut out = Vec::new();
         for from_hz in [44_100, 8_000, 32_000] {
             resampler.push(from_hz, &noise(2, from_hz as usize), &mut out);
         }

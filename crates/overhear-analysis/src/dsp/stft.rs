@@ -1,57 +1,47 @@
 //! The short-time Fourier transform of a stream.
 
-use std::cell::RefCell;
 use std::f64::consts::TAU;
-use std::sync::Arc;
 
 use fearless_simd::{Level, dispatch, prelude::*};
-use rustfft::num_complex::Complex;
-use rustfft::{Fft, FftPlanner};
 
-thread_local! {
-    /// The planner keeps its plans, which take longer to make than a short clip takes to analyse.
-    static PLANNER: RefCell<FftPlanner<f32>> = RefCell::new(FftPlanner::new());
-}
+use super::fft::{Complex, Fft};
 
 /// Power spectra under a periodic Hann window. Frame `n` is centred on sample `n` times the hop,
 /// with silence before the start and after the end.
 ///
-/// A frame's even and odd samples are the two parts of a complex signal of half the length. Their
-/// spectra are told apart here, in vector lanes, which nearly halves the time that `realfft` takes.
+/// A frame's even and odd samples are packed as the real and imaginary parts of a complex signal of
+/// half the length. Their spectra are separated here in vector lanes, which takes little more than
+/// half the time of the `realfft` crate.
 pub struct Stft {
     level: Level,
-    fft: Arc<dyn Fft<f32>>,
+    fft: Fft,
     window: Vec<f32>,
-    /// The cosine and the sine that delay the odd samples, for each bin up to a quarter of the rate.
-    turns: [Vec<f32>; 2],
+    /// The cosines and sines of the twiddle factors, for each bin up to a quarter of the rate.
+    twiddles: [Vec<f32>; 2],
     hop_samples: usize,
     pending: Vec<f32>,
-    frame: Vec<Complex<f32>>,
     spectrum: Vec<Complex<f32>>,
-    scratch: Vec<Complex<f32>>,
     power: Vec<f32>,
 }
 
 impl Stft {
-    /// The window must be a multiple of 4, and the hop must not exceed it.
+    /// The window must be a power of two from 4 to 131,072, and the hop must not exceed it.
     pub fn new(window_samples: usize, hop_samples: usize) -> Self {
         let half = window_samples / 2;
-        let fft = PLANNER.with_borrow_mut(|planner| planner.plan_fft_forward(half));
         let angle = |n| TAU * n as f64 / window_samples as f64;
-        // Halved, since telling the spectra apart doubles them.
+        // The window is halved, since separating the spectra doubles them.
         let hann = |n| (0.25 - 0.25 * angle(n).cos()) as f32;
-        let turns = |wave: fn(f64) -> f64| (1..=half / 2).map(|n| wave(-angle(n)) as f32).collect();
+        let twiddles =
+            |wave: fn(f64) -> f64| (1..=half / 2).map(|n| wave(-angle(n)) as f32).collect();
         Self {
             level: overhear_simd::level(),
             window: (0..window_samples).map(hann).collect(),
-            turns: [turns(f64::cos), turns(f64::sin)],
+            twiddles: [twiddles(f64::cos), twiddles(f64::sin)],
             hop_samples,
             pending: vec![0.0; half],
-            frame: vec![Complex::ZERO; half],
             spectrum: vec![Complex::ZERO; half],
-            scratch: vec![Complex::ZERO; fft.get_outofplace_scratch_len()],
             power: vec![0.0; half + 1],
-            fft,
+            fft: Fft::new(half),
         }
     }
 
@@ -82,33 +72,33 @@ impl Stft {
     #[inline(always)]
     fn transform<S: Simd>(&mut self, _: S, samples: &[f32]) {
         for (out, (pair, weights)) in self
-            .frame
+            .spectrum
             .iter_mut()
             .zip(samples.as_chunks::<2>().0.iter().zip(self.window.as_chunks::<2>().0))
         {
             *out = Complex::new(pair[0] * weights[0], pair[1] * weights[1]);
         }
-        self.fft.process_outofplace_with_scratch(
-            &mut self.frame,
-            &mut self.spectrum,
-            &mut self.scratch,
-        );
+        self.fft.fft_inplace(&mut self.spectrum);
 
         // Each bin is worked out together with its mirror image about a quarter of the rate.
-        let (half, quarter) = (self.spectrum.len(), self.spectrum.len() / 2);
-        let (bins, mirrors) =
-            (&self.spectrum[1..][..quarter], &self.spectrum[quarter..][..quarter]);
-        let (cosines, sines) = (&self.turns[0][..quarter], &self.turns[1][..quarter]);
+        let half = self.spectrum.len();
+        let quarter = self.spectrum.len() / 2;
+        let bins = &self.spectrum[1..][..quarter];
+        let mirrors = &self.spectrum[quarter..][..quarter];
+        let cosines = &self.twiddles[0][..quarter];
+        let sines = &self.twiddles[1][..quarter];
         let (lows, highs) = self.power[1..].split_at_mut(quarter);
         let highs = &mut highs[..quarter];
         for at in 0..quarter {
-            let (bin, mirror) = (bins[at], mirrors[quarter - 1 - at].conj());
-            let (even, odd) = (bin + mirror, bin - mirror);
+            let bin = bins[at];
+            let mirror = mirrors[quarter - 1 - at].conj();
+            let even = bin + mirror;
+            let odd = bin - mirror;
             let odd = Complex::new(odd.im, -odd.re) * Complex::new(cosines[at], sines[at]);
             lows[at] = (even + odd).norm_sqr();
             highs[quarter - 1 - at] = (even - odd).norm_sqr();
         }
-        // The middle bin is its own mirror, so the upper ones have come out a place too high.
+        // The middle bin is its own mirror, so the upper ones were written one bin too high.
         self.power.copy_within(quarter + 2.., quarter + 1);
         let Complex { re: even, im: odd } = 2.0 * self.spectrum[0];
         (self.power[0], self.power[half]) = ((even + odd).powi(2), (even - odd).powi(2));
@@ -123,7 +113,8 @@ mod tests {
     fn frames_equal_the_plain_transform_at_every_instruction_set() {
         let input = crate::dsp::noise(3, 300);
         for (name, level) in overhear_simd::levels() {
-            let (mut stft, mut frames) = (Stft { level, ..Stft::new(64, 16) }, Vec::new());
+            let mut stft = Stft { level, ..Stft::new(64, 16) };
+            let mut frames = Vec::new();
             input
                 .chunks(37)
                 .for_each(|block| stft.push(block, |power| frames.push(power.to_vec())));

@@ -1,6 +1,6 @@
 //! Statistics of a series.
 
-/// The first four moments of a series, as those of a whole population.
+/// The first four moments of a series, by the population formulas (no Bessel correction).
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Moments {
     /// The mean.
@@ -40,4 +40,9 @@ impl Moments {
 pub fn quantile(values: &mut [f32], share: f32) -> f32 {
     let place = ((values.len() - 1) as f32 * share).round() as usize;
     *values.select_nth_unstable_by(place, f32::total_cmp).1
+}
+
+/// The greatest of `values`, or `f32::MIN` if there are none.
+pub(crate) fn greatest(values: &[f32]) -> f32 {
+    values.iter().fold(f32::MIN, |most, &value| if value > most { value } else { most })
 }

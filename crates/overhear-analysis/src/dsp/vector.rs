@@ -5,7 +5,8 @@ use fearless_simd::{f32x8, prelude::*};
 /// The sum of the products of two slices of one length.
 #[inline(always)]
 pub fn dot<S: Simd>(simd: S, a: &[f32], b: &[f32]) -> f32 {
-    let ((a, a_rest), (b, b_rest)) = (a.as_chunks::<8>(), b[..a.len()].as_chunks::<8>());
+    let (b, b_rest) = b[..a.len()].as_chunks::<8>();
+    let (a, a_rest) = a.as_chunks::<8>();
     let mut sums = f32x8::splat(simd, 0.0);
     for (a, b) in a.iter().zip(b) {
         sums = f32x8::from_slice(simd, a).mul_add(f32x8::from_slice(simd, b), sums);
@@ -17,7 +18,8 @@ pub fn dot<S: Simd>(simd: S, a: &[f32], b: &[f32]) -> f32 {
 #[inline(always)]
 pub fn sum_and_max<S: Simd>(simd: S, values: &[f32]) -> (f32, f32) {
     let (chunks, rest) = values.as_chunks::<8>();
-    let (mut sums, mut maxima) = (f32x8::splat(simd, 0.0), f32x8::splat(simd, 0.0));
+    let mut sums = f32x8::splat(simd, 0.0);
+    let mut maxima = f32x8::splat(simd, 0.0);
     for chunk in chunks {
         let chunk = f32x8::from_slice(simd, chunk);
         (sums, maxima) = (sums + chunk, maxima.max(chunk));
@@ -47,7 +49,8 @@ mod tests {
     #[test]
     fn kernels_equal_plain_versions_at_every_instruction_set() {
         for ((name, level), length) in overhear_simd::levels().into_iter().cycle().zip(0..120) {
-            let (a, b) = (noise(4, length), noise(5, length));
+            let a = noise(4, length);
+            let b = noise(5, length);
             let plain: f32 = a.iter().zip(&b).map(|(a, b)| a * b).sum();
             assert!((dispatch!(level, simd => dot(simd, &a, &b)) - plain).abs() < 1e-4, "{name}");
 

@@ -3,15 +3,11 @@
 use std::array::from_fn;
 use std::f32::consts::{PI, TAU};
 
-use super::spectrogram::{in_batches, project};
-use super::{ASSUMED_HZ_PER_BIN, BINS, greatest};
+use super::parameters::{ASSUMED_HZ_PER_BIN, BINS, CENS_REACH_FRAMES, CENS_THRESHOLDS};
+use super::spectrogram::{Projection, in_batches};
+use crate::dsp::greatest;
 
 type Chroma = Vec<[f32; 12]>;
-
-/// Each of these shares of a frame that a class exceeds adds one step to its energy.
-const ENERGY_STEPS: [f32; 4] = [0.05, 0.1, 0.2, 0.4];
-/// The energies are smoothed over this many frames on each side.
-const SMOOTHING_REACH: usize = 20;
 
 /// Divides each frame by its `size`, unless it is silent.
 fn normalised(mut frames: Chroma, size: impl Fn(&[f32; 12]) -> f32) -> Chroma {
@@ -36,7 +32,8 @@ fn shares(frames: &[[f32; 12]]) -> Chroma {
     normalised(frames.to_vec(), |frame| frame.iter().sum())
 }
 
-/// Ellis's chroma of the power spectrum. Spectra are cheaper to take again than to keep.
+/// Ellis's chroma of the power spectrum. It computes the spectra again, which is cheaper than
+/// keeping them until the tuning is known.
 pub fn of_spectra(samples: &[f32], tuning_semitones: f32) -> Chroma {
     // In semitones above A0. The bin at 0 Hz is put an octave and a half under the next.
     let pitch = |bin: usize| {
@@ -45,7 +42,8 @@ pub fn of_spectra(samples: &[f32], tuning_semitones: f32) -> Chroma {
     };
     let mut weights = vec![0.0; 12 * BINS];
     for bin in 0..BINS {
-        let (pitch, width) = (pitch(bin), (pitch(bin + 1) - pitch(bin)).max(1.0));
+        let width = (pitch(bin + 1) - pitch(bin)).max(1.0);
+        let pitch = pitch(bin);
         let bumps: [f32; 12] = from_fn(|class| {
             let gap = (pitch - (class + 3) as f32 + 6.0).rem_euclid(12.0) - 6.0;
             // Far tails are cut off, since denormal products are very slow.
@@ -57,18 +55,19 @@ pub fn of_spectra(samples: &[f32], tuning_semitones: f32) -> Chroma {
         (0..12).for_each(|class| weights[class * BINS + bin] = bumps[class] * gain);
     }
     let mut frames = Vec::new();
-    in_batches(samples, |powers| project(powers.as_flattened(), &weights, &mut frames));
+    let projection = Projection::new(&weights);
+    in_batches(samples, |powers| frames.extend(projection.apply(powers.as_flattened())));
     relative_to_strongest(frames)
 }
 
-/// Müller's CENS: coarse energy levels, smoothed over time.
+/// Müller's chroma energy normalised statistics (CENS): coarse energy levels, smoothed over time.
 pub fn energy_normalised(classes: &[[f32; 12]]) -> Chroma {
-    let energy = |share: f32| ENERGY_STEPS.iter().filter(|step| share > **step).count() as f32;
-    let mut energies = vec![[0.0; 12]; SMOOTHING_REACH];
+    let energy = |share: f32| CENS_THRESHOLDS.iter().filter(|step| share > **step).count() as f32;
+    let mut energies = vec![[0.0; 12]; CENS_REACH_FRAMES];
     energies.extend(shares(classes).into_iter().map(|frame| frame.map(energy)));
-    energies.extend([[0.0; 12]; SMOOTHING_REACH]);
-    let hann: [f32; 2 * SMOOTHING_REACH + 1] =
-        from_fn(|n| 1.0 - (TAU * (n + 1) as f32 / (2 * SMOOTHING_REACH + 2) as f32).cos());
+    energies.extend([[0.0; 12]; CENS_REACH_FRAMES]);
+    let hann: [f32; 2 * CENS_REACH_FRAMES + 1] =
+        from_fn(|n| 1.0 - (TAU * (n + 1) as f32 / (2 * CENS_REACH_FRAMES + 2) as f32).cos());
     let smoothed = |around: &[[f32; 12]]| {
         let mut sums = [0.0; 12];
         for (frame, weight) in around.iter().zip(&hann) {
@@ -79,7 +78,7 @@ pub fn energy_normalised(classes: &[[f32; 12]]) -> Chroma {
     normalised(energies.windows(hann.len()).map(smoothed).collect(), length)
 }
 
-/// Harte's tonal centroid: a place on the circles of fifths, minor thirds and major thirds.
+/// Harte's tonal centroid: a position on the circles of fifths, minor thirds and major thirds.
 pub fn tonal_centroids(chroma: &[[f32; 12]]) -> Vec<[f32; 6]> {
     let circles = [(7.0 / 6.0, 1.0), (3.0 / 2.0, 1.0), (2.0 / 3.0, 0.5)];
     let weights: [[f32; 12]; 6] = from_fn(|axis| {
@@ -87,7 +86,5 @@ pub fn tonal_centroids(chroma: &[[f32; 12]]) -> Vec<[f32; 6]> {
         let wave = if axis % 2 == 0 { f32::sin } else { f32::cos };
         from_fn(|class| radius * wave(PI * half_turns * class as f32))
     });
-    let mut centroids = Vec::new();
-    project(shares(chroma).as_flattened(), weights.as_flattened(), &mut centroids);
-    centroids
+    Projection::new(weights.as_flattened()).apply(shares(chroma).as_flattened())
 }

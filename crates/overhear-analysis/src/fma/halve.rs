@@ -7,7 +7,7 @@ use fearless_simd::{Level, dispatch, f32x16, prelude::*};
 
 /// The taps on each side that are not zero. They pass up to 0.19 of the rate, and stop from 0.31.
 const TAPS: usize = 12;
-const OUTPUTS_A_BLOCK: usize = 1024;
+const OUTPUTS_PER_BLOCK: usize = 1024;
 
 /// Output `n` is the signal at input `2n`, with silence before the start and after the end.
 pub fn halved(level: Level, signal: &[f32]) -> Vec<f32> {
@@ -18,10 +18,11 @@ pub fn halved(level: Level, signal: &[f32]) -> Vec<f32> {
         let window = 0.42 + 0.5 * angle.cos() + 0.08 * (2.0 * angle).cos();
         window * (PI * distance / 2.0).sin() / (PI * distance)
     });
-    let mut out = Vec::with_capacity(signal.len() / 2 + OUTPUTS_A_BLOCK + 1);
-    let mut block = [0.0; 2 * (OUTPUTS_A_BLOCK + 32)];
-    let (mut even, mut odd) = ([0.0; OUTPUTS_A_BLOCK + 32], [0.0; OUTPUTS_A_BLOCK + 32]);
-    for start in (0..signal.len()).step_by(2 * OUTPUTS_A_BLOCK) {
+    let mut out = Vec::with_capacity(signal.len() / 2 + OUTPUTS_PER_BLOCK + 1);
+    let mut block = [0.0; 2 * (OUTPUTS_PER_BLOCK + 32)];
+    let mut even = [0.0; OUTPUTS_PER_BLOCK + 32];
+    let mut odd = [0.0; OUTPUTS_PER_BLOCK + 32];
+    for start in (0..signal.len()).step_by(2 * OUTPUTS_PER_BLOCK) {
         let silence = (2 * TAPS).saturating_sub(start);
         let inputs = &signal[start + silence - 2 * TAPS..];
         let count = inputs.len().min(block.len() - silence);
@@ -34,7 +35,7 @@ pub fn halved(level: Level, signal: &[f32]) -> Vec<f32> {
                 parts.0.store_slice(&mut even[16 * run..][..16]);
                 parts.1.store_slice(&mut odd[16 * run..][..16]);
             }
-            for run in 0..OUTPUTS_A_BLOCK / 16 {
+            for run in 0..OUTPUTS_PER_BLOCK / 16 {
                 let at = 16 * run + TAPS;
                 let mut sums = f32x16::from_slice(simd, &even[at..][..16]) * 0.5;
                 for (tap, &weight) in weights.iter().enumerate() {

@@ -1,8 +1,8 @@
 //! The 518 columns of the Free Music Archive's `features.csv` (Defferrard and others): seven
-//! statistics of 74 values a frame, over the whole track, at the track's own rate.
+//! statistics of each of 74 values per frame, over the whole track, at the track's own rate.
 //!
-//! They follow librosa's definitions and FMA's way of calling it. So only the constant-Q transform
-//! and the mel bands know the true rate; all else takes it to be 22,050 Hz.
+//! They follow librosa's definitions and FMA's way of calling it. FMA passes the true sample rate
+//! only to the constant-Q transform and the mel bands, so everything else assumes 22,050 Hz.
 //!
 //! ```
 //! use overhear_analysis::fma;
@@ -14,75 +14,29 @@
 //! ```
 
 mod chroma;
+mod columns;
 mod constant_q;
 mod halve;
+mod parameters;
 mod shape;
 mod spectrogram;
 mod timbre;
 mod tuning;
 
-use std::fmt;
-
-use crate::dsp::{Moments, quantile};
+use crate::dsp::{Moments, greatest, quantile};
+use columns::STATISTICS;
+pub use columns::{COLUMNS, Column, columns};
+use parameters::ASSUMED_RATE_HZ;
 use shape::Shapes;
 use timbre::Mels;
 use tuning::Tuning;
 
-/// The number of columns.
-pub const COLUMNS: usize = 518;
-
-const WINDOW_SAMPLES: usize = 2048;
-const HOP_SAMPLES: usize = 512;
-const BINS: usize = WINDOW_SAMPLES / 2 + 1;
-const ASSUMED_RATE_HZ: f32 = 22_050.0;
-const ASSUMED_HZ_PER_BIN: f32 = ASSUMED_RATE_HZ / WINDOW_SAMPLES as f32;
-
-const STATISTICS: [&str; 7] = ["kurtosis", "max", "mean", "median", "min", "skew", "std"];
-const FAMILIES: [(&str, usize); 11] = [
-    ("chroma_cens", 12),
-    ("chroma_cqt", 12),
-    ("chroma_stft", 12),
-    ("mfcc", timbre::CEPSTRA),
-    ("rmse", 1),
-    ("spectral_bandwidth", 1),
-    ("spectral_centroid", 1),
-    ("spectral_contrast", shape::BANDS),
-    ("spectral_rolloff", 1),
-    ("tonnetz", 6),
-    ("zcr", 1),
-];
-
-/// What FMA's three header rows say of a column. It is displayed as `mfcc_mean_01`.
-#[derive(Clone, Copy, Debug)]
-pub struct Column {
-    /// Such as `mfcc`.
-    pub feature: &'static str,
-    /// Such as `mean`.
-    pub statistic: &'static str,
-    /// Which of the feature's values, from 1.
-    pub number: usize,
-}
-
-impl fmt::Display for Column {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{}_{}_{:02}", self.feature, self.statistic, self.number)
-    }
-}
-
-/// The columns, in FMA's order.
-pub fn columns() -> impl Iterator<Item = Column> {
-    FAMILIES.into_iter().flat_map(|(feature, count)| {
-        STATISTICS.into_iter().flat_map(move |statistic| {
-            (1..=count).map(move |number| Column { feature, statistic, number })
-        })
-    })
-}
-
-/// A value for each of [`columns`]. It takes a whole track, because the tuning of all of it must be
-/// known before any chroma is.
+/// Computes a value for each of [`columns`]. It needs the whole track at once, because chroma
+/// depends on the tuning, which is estimated from all of it.
 pub fn features(rate_hz: u32, samples: &[f32]) -> Vec<f32> {
     let level = overhear_simd::level();
-    let (mut shapes, mut mels) = (Shapes::default(), Mels::new(rate_hz));
+    let mut shapes = Shapes::default();
+    let mut mels = Mels::new(rate_hz);
     let mut true_tuning = Tuning::of_magnitudes(rate_hz as f32);
     let mut assumed_tuning = Tuning::of_powers(ASSUMED_RATE_HZ);
     let mut magnitudes = spectrogram::Magnitudes::default();
@@ -124,10 +78,6 @@ fn summarise<const N: usize>(frames: &[[f32; N]], values: &mut Vec<f32>) {
         [kurtosis, greatest(above), mean, lower.midpoint(upper), min, skew, spread]
     });
     values.extend((0..STATISTICS.len()).flat_map(|which| statistics.map(|all| all[which])));
-}
-
-fn greatest(values: &[f32]) -> f32 {
-    values.iter().fold(f32::MIN, |most, &value| if value > most { value } else { most })
 }
 
 #[cfg(test)]

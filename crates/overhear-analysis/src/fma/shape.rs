@@ -2,16 +2,14 @@
 
 use fearless_simd::{Level, Simd, dispatch, f32x16, prelude::*};
 
+use super::parameters::{
+    ASSUMED_HZ_PER_BIN, BINS, CONTRAST_BANDS, CROSSING_THRESHOLD, HOP_SAMPLES, ROLL_OFF_SHARE,
+    WINDOW_SAMPLES,
+};
 use super::spectrogram::{BATCH, Magnitudes};
 use super::timbre::to_decibels;
-use super::{ASSUMED_HZ_PER_BIN, BINS, HOP_SAMPLES, WINDOW_SAMPLES};
 
-/// Contrast is measured under 200 Hz, and in each octave above.
-pub const BANDS: usize = 7;
-const ROLL_OFF_SHARE: f32 = 0.85;
-/// A sample no farther than this below zero counts as zero, and so as positive.
-const ZERO: f32 = 1e-10;
-
+/// One value of each measure for every frame so far.
 #[derive(Default)]
 pub struct Shapes {
     pub level: Vec<f32>,
@@ -19,13 +17,14 @@ pub struct Shapes {
     pub bandwidth_hz: Vec<f32>,
     pub roll_off_hz: Vec<f32>,
     /// The mean magnitude of the highest and of the lowest 2% of each band's bins.
-    pub peaks: Vec<[f32; BANDS]>,
-    pub valleys: Vec<[f32; BANDS]>,
+    pub peaks: Vec<[f32; CONTRAST_BANDS]>,
+    pub valleys: Vec<[f32; CONTRAST_BANDS]>,
 }
 
 impl Shapes {
     pub fn add(&mut self, level: Level, magnitudes: &Magnitudes) {
-        let (bins, frames) = (&magnitudes.bins[..], magnitudes.frames);
+        let bins = &magnitudes.bins[..];
+        let frames = magnitudes.frames;
         let (moments, bands) = dispatch!(level, simd => (moments(simd, bins), bands(simd, bins)));
         let series =
             [&mut self.level, &mut self.centroid_hz, &mut self.bandwidth_hz, &mut self.roll_off_hz];
@@ -34,8 +33,9 @@ impl Shapes {
         self.valleys.extend((0..frames).map(|frame| bands.each_ref().map(|[_, lows]| lows[frame])));
     }
 
-    pub fn contrasts(&self) -> Vec<[f32; BANDS]> {
-        let (mut contrasts, mut valleys) = (self.peaks.clone(), self.valleys.clone());
+    pub fn contrasts(&self) -> Vec<[f32; CONTRAST_BANDS]> {
+        let mut contrasts = self.peaks.clone();
+        let mut valleys = self.valleys.clone();
         to_decibels(contrasts.as_flattened_mut());
         to_decibels(valleys.as_flattened_mut());
         let pairs = contrasts.as_flattened_mut().iter_mut().zip(valleys.as_flattened());
@@ -48,7 +48,9 @@ impl Shapes {
 #[inline(always)]
 fn moments<S: Simd>(simd: S, bins: &[[f32; BATCH]]) -> [[f32; BATCH]; 4] {
     let zero = f32x16::splat(simd, 0.0);
-    let (mut total, mut weighted, mut power) = (zero, zero, zero);
+    let mut total = zero;
+    let mut weighted = zero;
+    let mut power = zero;
     for (number, bin) in bins.iter().enumerate() {
         let magnitude = f32x16::load_array_ref(simd, bin);
         total += magnitude;
@@ -56,10 +58,14 @@ fn moments<S: Simd>(simd: S, bins: &[[f32; BATCH]]) -> [[f32; BATCH]; 4] {
         power = magnitude.mul_add(magnitude, power);
     }
     let divisor = total.max(f32::MIN_POSITIVE);
-    let (centroid, threshold) = (weighted / divisor, total * ROLL_OFF_SHARE);
-    let (mut spread, mut below, mut roll_off) = (zero, zero, zero);
+    let centroid = weighted / divisor;
+    let threshold = total * ROLL_OFF_SHARE;
+    let mut spread = zero;
+    let mut below = zero;
+    let mut roll_off = zero;
     for (number, bin) in bins.iter().enumerate() {
-        let (magnitude, gap) = (f32x16::load_array_ref(simd, bin), centroid - number as f32);
+        let magnitude = f32x16::load_array_ref(simd, bin);
+        let gap = centroid - number as f32;
         spread = (gap * gap).mul_add(magnitude, spread);
         below += magnitude;
         roll_off += below.simd_lt(threshold).select(zero + 1.0, zero);
@@ -78,7 +84,7 @@ fn moments<S: Simd>(simd: S, bins: &[[f32; BATCH]]) -> [[f32; BATCH]; 4] {
 
 /// The extremes of librosa's bands. Each starts a bin below its octave, and 2% of its bins count.
 #[inline(always)]
-fn bands<S: Simd>(simd: S, bins: &[[f32; BATCH]]) -> [[[f32; BATCH]; 2]; BANDS] {
+fn bands<S: Simd>(simd: S, bins: &[[f32; BATCH]]) -> [[[f32; BATCH]; 2]; CONTRAST_BANDS] {
     [
         extremes::<S, 1>(simd, &bins[..18]),
         extremes::<S, 1>(simd, &bins[18..37]),
@@ -93,10 +99,11 @@ fn bands<S: Simd>(simd: S, bins: &[[f32; BATCH]]) -> [[[f32; BATCH]; 2]; BANDS] 
 /// Each frame's mean of its `N` greatest `bins`, and of its `N` least.
 #[inline(always)]
 fn extremes<S: Simd, const N: usize>(simd: S, bins: &[[f32; BATCH]]) -> [[f32; BATCH]; 2] {
-    let (lanes, mut means) = (S::f32s::LEN, [[0.0; BATCH]; 2]);
+    let lanes = S::f32s::LEN;
+    let mut means = [[0.0; BATCH]; 2];
     for (means, sign) in means.iter_mut().zip([1.0, -1.0]) {
         for part in 0..BATCH / lanes {
-            // Each value sinks through the sorted best, and pushes the least of them out.
+            // An insertion sort without branches keeps the `N` greatest values so far.
             let mut best = [S::f32s::splat(simd, f32::MIN); N];
             for bin in bins {
                 let mut value = S::f32s::from_slice(simd, &bin[part * lanes..][..lanes]) * sign;
@@ -116,12 +123,13 @@ fn extremes<S: Simd, const N: usize>(simd: S, bins: &[[f32; BATCH]]) -> [[f32; B
 
 /// The share of each frame's samples whose sign differs from that of the one before.
 pub fn crossing_rates(samples: &[f32]) -> Vec<f32> {
-    let crosses = |a: &f32, b: &f32| u32::from((*a < -ZERO) != (*b < -ZERO));
+    let crosses =
+        |a: &f32, b: &f32| u32::from((*a < -CROSSING_THRESHOLD) != (*b < -CROSSING_THRESHOLD));
     let crossings = |start: usize, end: usize| -> u32 {
         let run = &samples[start.min(samples.len())..end.min(samples.len())];
         run.iter().zip(run.iter().skip(1)).map(|(a, b)| crosses(a, b)).sum()
     };
-    // A hop's count includes the step into the next hop, which a frame's last hop must give back.
+    // A hop's count includes the step into the next hop, so subtract that for a frame's last hop.
     let hops: Vec<u32> = (0..samples.len() / HOP_SAMPLES + 2)
         .map(|hop| crossings(hop * HOP_SAMPLES, (hop + 1) * HOP_SAMPLES + 1))
         .collect();

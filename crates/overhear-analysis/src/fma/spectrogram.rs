@@ -1,9 +1,9 @@
 //! A track's spectra in batches, so that vector code can work on many frames at once.
 
-use faer::{Accum, MatMut, MatRef, Par, linalg::matmul::matmul};
 use fearless_simd::{Level, Simd, dispatch, f32x4, f32x16, prelude::*};
+use overhear_simd::PackedMatrix;
 
-use super::{BINS, HOP_SAMPLES, WINDOW_SAMPLES};
+use super::parameters::{BINS, HOP_SAMPLES, WINDOW_SAMPLES};
 use crate::dsp::Stft;
 
 /// The frames in a batch.
@@ -11,7 +11,8 @@ pub const BATCH: usize = 16;
 
 /// Gives the power spectra of all frames, at most [`BATCH`] at a time.
 pub fn in_batches(samples: &[f32], mut on_batch: impl FnMut(&[[f32; BINS]])) {
-    let (mut batch, mut filled) = (vec![[0.0; BINS]; BATCH], 0);
+    let mut batch = vec![[0.0; BINS]; BATCH];
+    let mut filled = 0;
     let mut on_frame = |powers: &[f32]| {
         batch[filled].copy_from_slice(powers);
         filled = (filled + 1) % BATCH;
@@ -27,19 +28,19 @@ pub fn in_batches(samples: &[f32], mut on_batch: impl FnMut(&[[f32; BINS]])) {
     }
 }
 
-/// Appends, for each of `frames`, its dot product with each of the `N` rows of `weights`.
-pub fn project<const N: usize>(frames: &[f32], weights: &[f32], out: &mut Vec<[f32; N]>) {
-    let (start, length) = (out.len(), weights.len() / N);
-    let count = frames.len() / length;
-    out.resize(start + count, [0.0; N]);
-    matmul(
-        MatMut::from_column_major_slice_mut(out[start..].as_flattened_mut(), N, count),
-        Accum::Replace,
-        MatRef::from_row_major_slice(weights, N, length),
-        MatRef::from_column_major_slice(frames, length, count),
-        1.0,
-        Par::Seq,
-    );
+/// A linear map from a frame to `N` values.
+pub struct Projection<const N: usize>(PackedMatrix);
+
+impl<const N: usize> Projection<N> {
+    /// `weights` has one row for each of the `N` values.
+    pub fn new(weights: &[f32]) -> Self {
+        Self(PackedMatrix::new(weights, weights.len() / N))
+    }
+
+    /// Maps each of `frames`, which lie one after another.
+    pub fn apply(&self, frames: &[f32]) -> Vec<[f32; N]> {
+        self.0.times(frames).as_chunks().0.to_vec()
+    }
 }
 
 /// A batch's magnitudes, bin by bin, with a frame in each lane.
@@ -77,8 +78,10 @@ impl Magnitudes {
     #[inline(always)]
     fn transpose_four<S: Simd>(&mut self, simd: S, powers: &[[f32; BINS]], first: usize) {
         let last = powers.len() - 1;
-        let (a, b) = (&powers[last.min(first)], &powers[last.min(first + 1)]);
-        let (c, d) = (&powers[last.min(first + 2)], &powers[last.min(first + 3)]);
+        let a = &powers[last.min(first)];
+        let b = &powers[last.min(first + 1)];
+        let c = &powers[last.min(first + 2)];
+        let d = &powers[last.min(first + 3)];
         let bins = &mut self.bins[..BINS];
         for group in 0..BINS.div_ceil(4) {
             let at = (4 * group).min(BINS - 4);
@@ -86,7 +89,8 @@ impl Magnitudes {
             let b = f32x4::from_slice(simd, &b[at..at + 4]);
             let ac = a.interleave(f32x4::from_slice(simd, &c[at..at + 4]));
             let bd = b.interleave(f32x4::from_slice(simd, &d[at..at + 4]));
-            let (low, high) = (ac.0.interleave(bd.0), ac.1.interleave(bd.1));
+            let low = ac.0.interleave(bd.0);
+            let high = ac.1.interleave(bd.1);
             low.0.store_slice(&mut bins[at][first..first + 4]);
             low.1.store_slice(&mut bins[at + 1][first..first + 4]);
             high.0.store_slice(&mut bins[at + 2][first..first + 4]);

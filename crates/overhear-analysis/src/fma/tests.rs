@@ -1,8 +1,11 @@
+//! FMA's features of known signals, and each vector kernel against a plain version.
+
 use std::f32::consts::TAU;
 
 use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 
+use super::parameters::{ASSUMED_HZ_PER_BIN, BINS, CONTRAST_BANDS};
 use super::spectrogram::Magnitudes;
 use super::*;
 
@@ -59,7 +62,8 @@ fn batched_kernels_agree_with_plain_ones() {
         (0..13).map(|_| std::array::from_fn(|_| random.random::<f32>().powi(4))).collect();
     let near = |a: f32, b: f32| (a - b).abs() <= 1e-4 * b.abs();
     for (name, level) in overhear_simd::levels() {
-        let (mut magnitudes, mut shapes) = (Magnitudes::default(), Shapes::default());
+        let mut magnitudes = Magnitudes::default();
+        let mut shapes = Shapes::default();
         let mut tuning = Tuning::of_magnitudes(ASSUMED_RATE_HZ);
         magnitudes.fill(level, &powers);
         shapes.add(level, &magnitudes);
@@ -78,7 +82,7 @@ fn batched_kernels_agree_with_plain_ones() {
             assert_eq!(shapes.roll_off_hz[frame], hz(reached.unwrap()), "{name}");
 
             // A band starts a bin early, and all but the last end a bin early.
-            for band in 0..shape::BANDS {
+            for band in 0..CONTRAST_BANDS {
                 let above = |octave: usize| (0..BINS).find(|&n| hz(n) > (200 << octave) as f32);
                 let start = band.checked_sub(1).and_then(above).map_or(0, |bin| bin - 1);
                 let count = above(band).unwrap_or(BINS) - start;

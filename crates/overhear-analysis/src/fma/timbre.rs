@@ -4,23 +4,21 @@ use std::f32::consts::{LN_10, PI};
 
 use fearless_simd::{Level, dispatch};
 
-use super::spectrogram::project;
-use super::{BINS, WINDOW_SAMPLES};
+use super::parameters::{BINS, CEPSTRA, MELS, WINDOW_SAMPLES};
+use super::spectrogram::Projection;
 use crate::dsp::FilterBank;
 use crate::dsp::vector::{ln, sum_and_max};
 
-pub const CEPSTRA: usize = 20;
-const MELS: usize = 128;
 /// Slaney's scale is linear up to this mel, which is 1 kHz, and logarithmic above.
 const KNEE_MEL: f64 = 15.0;
 const HZ_PER_MEL: f64 = 1000.0 / KNEE_MEL;
-/// ln(6.4) / 27
+/// Above the knee, the natural logarithm of the frequency grows by this for each mel: ln(6.4) / 27.
 const LOG_STEP: f64 = 0.068_751_777_420_949_12;
 
 /// The mel spectrum of every frame so far.
 pub struct Mels {
     bank: FilterBank,
-    /// What gives each triangle an area of 1.
+    /// The factor that gives each triangle an area of 1.
     gains: [f32; MELS],
     frames: Vec<[f32; MELS]>,
 }
@@ -49,17 +47,18 @@ impl Mels {
     pub fn cepstra(mut self) -> Vec<[f32; CEPSTRA]> {
         to_decibels(self.frames.as_flattened_mut());
         let cosine = |at: usize| {
-            let (cepstrum, mel) = ((at / MELS) as f32, (at % MELS) as f32);
+            let cepstrum = (at / MELS) as f32;
+            let mel = (at % MELS) as f32;
             let scale = if cepstrum == 0.0 { 1.0 } else { 2.0 } / MELS as f32;
             scale.sqrt() * (PI * cepstrum * (mel + 0.5) / MELS as f32).cos()
         };
-        let (cosines, mut cepstra) = (Vec::from_iter((0..CEPSTRA * MELS).map(cosine)), Vec::new());
-        project(self.frames.as_flattened(), &cosines, &mut cepstra);
-        cepstra
+        let cosines = Vec::from_iter((0..CEPSTRA * MELS).map(cosine));
+        Projection::new(&cosines).apply(self.frames.as_flattened())
     }
 }
 
-/// Ten times the logarithm, held to 80 dB under the greatest of all `powers`, and to -100 dB.
+/// Converts powers to decibels, with a floor 80 dB under the greatest of them, and at least -100
+/// dB.
 pub fn to_decibels(powers: &mut [f32]) {
     dispatch!(overhear_simd::level(), simd => {
         let floor = (sum_and_max(simd, powers).1 * 1e-8).max(1e-10);

@@ -1,9 +1,14 @@
-//! What a spectrum says about a lead voice, on a scale of half semitones.
+//! The input of the melody network: three features of the spectrum, in bands of half a semitone.
+//!
+//! The square roots, the median background and the peak picking come from a prototype that was
+//! tuned on MIR-1K's karaoke mixes. The network's weights were fitted to exactly these parameters,
+//! so a change here needs a new fit.
 
 use std::collections::VecDeque;
 
 use fearless_simd::prelude::*;
 
+use super::units::hertz;
 use crate::dsp::FilterBank;
 use crate::{SPECTRUM_RATE_HZ, SPECTRUM_WINDOW_SAMPLES};
 
@@ -23,12 +28,14 @@ pub(super) const DELAY: usize = BACKGROUND_FRAMES / 2 * BACKGROUND_STRIDE;
 /// A peak's height is taken above the mean of this many bins around it.
 const PEAK_BINS: usize = 16;
 /// The least level that frames are measured against, so that dither is not raised to music.
-const LEAST_LEVEL: f32 = 0.03;
-/// The level that frames are measured against falls by this factor a stride at most (a half in 9 s).
+const MIN_LEVEL: f32 = 0.03;
+/// The level that frames are measured against falls by this factor a stride at most (a half in 9
+/// s).
 const LEVEL_DECAY: f32 = 0.99;
 
-/// One frame in each band: the peaks that are new, all peaks, and how fast the sound is changing.
-/// A voice wavers and glides where its backing holds still. Loudness makes no difference.
+/// One frame's three features in each band: the peaks above the background, all peaks, and how fast
+/// the spectrum is changing. They help because a voice wavers and glides while its backing holds
+/// still. They are divided by the recent level, so loudness makes no difference.
 pub type Evidence = [[f32; BANDS]; 3];
 
 type Spectrum = [f32; BINS];
@@ -48,9 +55,8 @@ pub struct EvidenceReader {
 impl Default for EvidenceReader {
     fn default() -> Self {
         let hertz_per_bin = SPECTRUM_RATE_HZ as f32 / SPECTRUM_WINDOW_SAMPLES as f32;
-        let centres: [f32; BANDS] = std::array::from_fn(|band| {
-            super::hertz(FIRST_BAND_KEY + band as f32 / 2.0) / hertz_per_bin
-        });
+        let centres: [f32; BANDS] =
+            std::array::from_fn(|band| hertz(FIRST_BAND_KEY + band as f32 / 2.0) / hertz_per_bin);
         let bands = FilterBank::new(BANDS, BINS, |band, bin| {
             let half_width = (0.03 * centres[band]).max(1.0);
             (1.0 - (bin as f32 - centres[band]).abs() / half_width).max(0.0) / half_width.sqrt()
@@ -62,16 +68,19 @@ impl Default for EvidenceReader {
 }
 
 impl EvidenceReader {
-    /// Takes the next power spectrum. The `n`th evidence that is returned is centred on spectrum `4n + 1`.
+    /// Takes the next power spectrum. The `n`th evidence that is returned is centred on spectrum
+    /// `4n + 1`.
     #[inline(always)]
     pub fn push<S: Simd>(&mut self, simd: S, power: &[f32]) -> Option<Evidence> {
-        let (frame, part) = (self.spectra / SPECTRA_PER_FRAME, self.spectra % SPECTRA_PER_FRAME);
+        let frame = self.spectra / SPECTRA_PER_FRAME;
+        let part = self.spectra % SPECTRA_PER_FRAME;
         self.spectra += 1;
         match part {
             0 => self.before = roots(power),
             1 => self.frames.push_back((roots(power), [0.0; BINS])),
             2 => {
-                let ((_, change), after) = (self.frames.back_mut()?, roots(power));
+                let (_, change) = self.frames.back_mut()?;
+                let after = roots(power);
                 for bin in 0..BINS {
                     change[bin] = (after[bin] - self.before[bin]).abs();
                 }
@@ -118,7 +127,7 @@ impl EvidenceReader {
             lowest[BACKGROUND_FRAMES / 2].store_slice(&mut self.background[at..][..S::f32s::LEN]);
         }
         let mean = sum.reduce_sum() / (BINS * BACKGROUND_FRAMES) as f32;
-        self.level = mean.max(self.level * LEVEL_DECAY).max(LEAST_LEVEL);
+        self.level = mean.max(self.level * LEVEL_DECAY).max(MIN_LEVEL);
     }
 }
 

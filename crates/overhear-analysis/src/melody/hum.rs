@@ -1,25 +1,30 @@
-//! A hummed, sung or whistled query.
+//! Turns a hummed, sung or whistled query into the frames that are searched for.
 
 use serde::{Deserialize, Serialize};
 
 use super::pitch::{Pitch, track_pitch};
-use super::{FRAME_SECONDS, LONGEST_REST_FRAMES, UNITS_PER_SEMITONE};
+use super::units::{FRAME_SECONDS, MAX_REST_FRAMES, UNITS_PER_SEMITONE};
 use crate::dsp::quantile;
+
+// Holding the pitch through rests comes from a prototype that was tuned on the hums of MIR-QBSH and
+// IOACAS. No separate measurement is on record for the values below.
 
 /// Only this much of a hum is searched for (19.2 s, not counting what is cut from rests).
 pub const LONGEST_HUM_FRAMES: usize = 300;
 /// A hum needs this many frames with a pitch (1.5 s).
-const LEAST_PITCHED_FRAMES: usize = 24;
-/// Fewer frames with a pitch than this are chance.
-const STRAY_FRAMES: usize = 5;
-/// A dip in loudness of this much is wholly a break between notes.
+const MIN_PITCHED_FRAMES: usize = 24;
+/// With fewer pitched frames than this, a sound counts as having no pitch at all.
+const MIN_DETECTED_FRAMES: usize = 5;
+/// A dip in loudness of this depth counts fully as a break between notes, and a lesser one in part.
 const BREAK_DECIBELS: f32 = 10.0;
 /// A dip is measured against the loudest of this many pitch frames on each side.
-const BREAK_REACH: usize = 4;
-/// How much the pitch that is held through a rest counts.
+const BREAK_REACH_FRAMES: usize = 4;
+/// The weight of the pitch that is held through a rest, where a steady note has 1.
 const REST_WEIGHT: f32 = 0.2;
-/// Pitch that is this far from the hum's median, and more, is an octave slip or someone else.
-const WIDEST_RANGE_SEMITONES: f32 = 14.0;
+/// A pitch that is farther than this from the hum's median is taken for an octave error, and moved.
+const MAX_RANGE_SEMITONES: f32 = 14.0;
+/// Two pitches of one frame that differ by less than this are a glide, and are averaged.
+const MAX_GLIDE_SEMITONES: f32 = 3.0;
 
 /// Why a sound cannot be searched for as a hum. Each message follows the query's name.
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
@@ -30,7 +35,7 @@ pub enum HumError {
     /// It has too little pitch to tell tunes apart.
     #[error(
         "is too short: it has {pitched_seconds:.1} s of pitch, and a hum needs {:.1} s (8 s or more is best)",
-        LEAST_PITCHED_FRAMES as f64 * FRAME_SECONDS
+        MIN_PITCHED_FRAMES as f64 * FRAME_SECONDS
     )]
     TooShort {
         /// How much pitch it has.
@@ -41,7 +46,18 @@ pub enum HumError {
     Invalid,
 }
 
-/// A moment of a hum.
+impl HumError {
+    /// The stable name of this error, for programs.
+    pub fn code(&self) -> &'static str {
+        match self {
+            Self::NoPitch => "no_pitch",
+            Self::TooShort { .. } => "hum_too_short",
+            Self::Invalid => "invalid_hum",
+        }
+    }
+}
+
+/// One frame of a hum.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct HumFrame {
     /// The MIDI pitch in [`UNITS_PER_SEMITONE`]. A rest holds the pitch before it.
@@ -82,11 +98,11 @@ impl TryFrom<Vec<HumFrame>> for Hum {
     type Error = HumError;
 
     fn try_from(frames: Vec<HumFrame>) -> Result<Self, HumError> {
-        let sound = |frame: &HumFrame| {
+        let is_valid = |frame: &HumFrame| {
             (0.0..128.0).contains(&frame.key()) && frame.weight.max(frame.gap) <= HumFrame::FULL
         };
-        let fits = (LEAST_PITCHED_FRAMES..=LONGEST_HUM_FRAMES).contains(&frames.len());
-        if fits && frames.iter().all(sound) { Ok(Self(frames)) } else { Err(HumError::Invalid) }
+        let fits = (MIN_PITCHED_FRAMES..=LONGEST_HUM_FRAMES).contains(&frames.len());
+        if fits && frames.iter().all(is_valid) { Ok(Self(frames)) } else { Err(HumError::Invalid) }
     }
 }
 
@@ -98,35 +114,40 @@ impl Hum {
 
     fn of_pitches(track: &[Pitch]) -> Result<Self, HumError> {
         let mut keys: Vec<f32> = track.iter().filter_map(|pitch| pitch.key).collect();
+        // The pitch track has two frames for each of the hum's.
         match keys.len() / 2 {
-            ..STRAY_FRAMES => return Err(HumError::NoPitch),
-            pitched @ ..LEAST_PITCHED_FRAMES => {
+            ..MIN_DETECTED_FRAMES => return Err(HumError::NoPitch),
+            pitched @ ..MIN_PITCHED_FRAMES => {
                 return Err(HumError::TooShort { pitched_seconds: pitched as f64 * FRAME_SECONDS });
             }
             _ => {}
         }
-        let usual = quantile(&mut keys, 0.5);
+        let median = quantile(&mut keys, 0.5);
         let key_at = |at: usize| {
             let key = track.get(at)?.key?;
-            let octaves = ((key - usual).abs() - WIDEST_RANGE_SEMITONES).max(0.0) / 12.0;
-            Some(key - 12.0 * octaves.ceil().copysign(key - usual))
+            let octaves = ((key - median).abs() - MAX_RANGE_SEMITONES).max(0.0) / 12.0;
+            Some(key - 12.0 * octaves.ceil().copysign(key - median))
         };
         let pitched = |pitch: &Pitch| pitch.key.is_some();
         let first = track.iter().position(pitched).unwrap_or_default();
         let last = track.iter().rposition(pitched).unwrap_or_default();
 
-        let (mut frames, mut resting) = (Vec::<HumFrame>::new(), 0);
+        let mut frames = Vec::<HumFrame>::new();
+        let mut resting = 0;
         for at in (first..=last).step_by(2) {
             let gap = gap_at(track, at).max(gap_at(track, last.min(at + 1)));
             let sung = match (key_at(at), key_at(at + 1)) {
                 (Some(a), Some(b)) => {
                     let glide = (a - b).abs();
-                    Some((if glide < 3.0 { a.midpoint(b) } else { a }, 1.0 / (1.0 + glide)))
+                    Some((
+                        if glide < MAX_GLIDE_SEMITONES { a.midpoint(b) } else { a },
+                        1.0 / (1.0 + glide),
+                    ))
                 }
                 (a, b) => a.or(b).map(|key| (key, REST_WEIGHT.midpoint(1.0))),
             };
             resting = if sung.is_some() { 0 } else { resting + 1 };
-            if resting <= LONGEST_REST_FRAMES {
+            if resting <= MAX_REST_FRAMES {
                 let (key, weight) = sung.unwrap_or_else(|| (held_key(&frames), REST_WEIGHT));
                 frames.push(HumFrame::new(key, weight, gap));
             }
@@ -148,7 +169,8 @@ impl Hum {
     }
 }
 
-/// The median of the last three frames, as a voice falls away at the very end of a note.
+/// The pitch to hold through a rest. It is the median of the last three frames, because a voice
+/// drops at the very end of a note.
 fn held_key(frames: &[HumFrame]) -> f32 {
     let mut keys: Vec<f32> = frames.iter().rev().take(3).map(|frame| frame.key()).collect();
     quantile(&mut keys, 0.5)
@@ -158,7 +180,7 @@ fn held_key(frames: &[HumFrame]) -> f32 {
 fn gap_at(track: &[Pitch], at: usize) -> f32 {
     let own = track[at].decibels;
     let loudest = |side: &[Pitch]| side.iter().map(|pitch| pitch.decibels).fold(own, f32::max);
-    let before = loudest(&track[at.saturating_sub(BREAK_REACH)..at]);
-    let after = loudest(&track[at..track.len().min(at + 1 + BREAK_REACH)]);
+    let before = loudest(&track[at.saturating_sub(BREAK_REACH_FRAMES)..at]);
+    let after = loudest(&track[at..track.len().min(at + 1 + BREAK_REACH_FRAMES)]);
     track[at].key.map_or(1.0, |_| ((before.min(after) - own) / BREAK_DECIBELS).min(1.0))
 }

@@ -1,12 +1,12 @@
-//! One voice of a track, as it is stored and searched.
+//! A track's melody as it is stored and searched: a line of pitches for each voice.
 
 use std::borrow::Cow;
 
 use serde::{Deserialize, Serialize};
 
-use super::{FRAME_SECONDS, LONGEST_REST_FRAMES, UNITS_PER_SEMITONE};
+use super::units::{FRAME_SECONDS, MAX_REST_FRAMES, UNITS_PER_SEMITONE};
 
-/// How many frames one value of [`Line::sketch`] stands for.
+/// The frames that one value of [`Line::sketch`] averages.
 pub const SKETCH_FRAMES: usize = 4;
 /// A sketch counts pitch in these steps to the semitone, modulo 256.
 pub const SKETCH_STEPS_PER_SEMITONE: i32 = 10;
@@ -16,7 +16,27 @@ const LOWEST_KEY: f32 = 36.0;
 const PITCH_CODES: i32 = 128;
 const GAP: u8 = 0x80;
 
-/// A moment of a melody.
+/// Where a melody's pitches came from.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Source {
+    /// They were estimated from sound, so some are wrong.
+    #[default]
+    Recording,
+    /// They were written down.
+    Notes,
+}
+
+/// A track's melody: all that a hum is compared with.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Melody<'a> {
+    /// Where the pitches came from.
+    pub source: Source,
+    /// Its voices, the likeliest tune first. A recording has one at most.
+    #[serde(borrow)]
+    pub lines: Vec<Line<'a>>,
+}
+
+/// One frame of a line, in a byte: a pitch code, and a bit that marks a gap.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Frame(u8);
 
@@ -46,7 +66,7 @@ impl Frame {
     }
 }
 
-/// Time that a line leaves out.
+/// A stretch of time that a line leaves out. With these, a frame's time in the track can be found.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 struct Cut {
     /// The first frame after the cut.
@@ -97,7 +117,8 @@ impl Line<'_> {
         })
     }
 
-    /// The [`sketch_value`] of each [`SKETCH_FRAMES`] frames: all that a first scan has to read.
+    /// A downsampled copy of the line, which is all that a shortlist has to read. It has the
+    /// [`sketch_value`] of every [`SKETCH_FRAMES`] frames.
     pub fn sketch(&self) -> &[u8] {
         &self.sketch
     }
@@ -116,6 +137,7 @@ pub fn sketch_value(pitches: impl ExactSizeIterator<Item = i16>) -> u8 {
 pub(super) struct LineBuilder {
     frames: Vec<u8>,
     cuts: Vec<Cut>,
+    /// The stored frames of the current rest.
     resting: usize,
 }
 
@@ -125,10 +147,11 @@ impl LineBuilder {
         self.frames.push(frame.0);
     }
 
+    /// Adds a rest, which holds the last pitch. Only its beginning is stored.
     pub fn rest(&mut self, frames: usize) {
         let mut kept = 0;
         if let Some(&held) = self.frames.last() {
-            kept = frames.min(LONGEST_REST_FRAMES - self.resting);
+            kept = frames.min(MAX_REST_FRAMES - self.resting);
             self.frames.resize(self.frames.len() + kept, held | GAP);
             self.resting += kept;
         }
@@ -148,7 +171,7 @@ impl LineBuilder {
 
     /// The line, if it has any sound. It ends in a rest, so a hum may run past its last note.
     pub fn finish(mut self) -> Option<Line<'static>> {
-        self.rest(LONGEST_REST_FRAMES);
+        self.rest(MAX_REST_FRAMES);
         let value = |bytes: &[u8]| sketch_value(bytes.iter().map(|&byte| Frame(byte).pitch()));
         let sketch = self.frames.chunks(SKETCH_FRAMES).map(value).collect();
         let line = Line { cuts: self.cuts, sketch, frames: self.frames.into() };

@@ -1,8 +1,8 @@
 //! A small network that turns evidence into the log odds of each pitch against no melody.
 //!
-//! Every pitch is judged by the same weights: first from the bands at and between its harmonics,
-//! then from those judgements at neighbouring pitches and moments. `tools/fit_melody.py` fits them,
-//! and its header says on what.
+//! It is convolutional: every pitch has the same weights. The first two layers read the bands at
+//! and between a pitch's harmonics, and give four cues. The last two read the cues of neighbouring
+//! pitches and frames. `tools/fit_melody.py` fits the weights, and lists the music that they saw.
 
 use std::sync::LazyLock;
 
@@ -12,18 +12,19 @@ use super::evidence::{BANDS, Evidence, FIRST_BAND_KEY};
 
 /// The number of pitches, half a semitone apart.
 pub(super) const PITCHES: usize = 80;
-/// The MIDI key of the first pitch, whose half lies in the first band.
+/// The MIDI key of the first pitch, which is an octave above the first band.
 pub(super) const FIRST_KEY: f32 = FIRST_BAND_KEY + 12.0;
 /// The bands of a pitch's multiples ½, 1, 1½, 2, 2½, 3, 4, ... 11, counted from the first.
 const HARMONIC_BANDS: [usize; 14] = [0, 24, 38, 48, 56, 62, 72, 80, 86, 91, 96, 100, 104, 107];
-/// The second half reads this many frames.
-const HISTORY: usize = 5;
+/// The context layer reads this many frames.
+const CONTEXT_FRAMES: usize = 5;
 /// Odds come out this many frames after their evidence went in.
-pub(super) const DELAY: usize = HISTORY / 2;
+pub(super) const DELAY: usize = CONTEXT_FRAMES / 2;
 
-const HIDDEN: usize = 16;
+// The units in each layer. `tools/fit_melody.py` has the same sizes.
+const HARMONIC_UNITS: usize = 16;
 const CUES: usize = 4;
-const LATE_HIDDEN: usize = 8;
+const CONTEXT_UNITS: usize = 8;
 
 pub(super) type Row = [f32; PITCHES];
 
@@ -31,9 +32,9 @@ pub(super) type Row = [f32; PITCHES];
 struct Layer<const N: usize>(Vec<[f32; N]>);
 
 struct Weights {
-    harmonics: Layer<HIDDEN>,
+    harmonics: Layer<HARMONIC_UNITS>,
     cues: Layer<CUES>,
-    context: Layer<LATE_HIDDEN>,
+    context: Layer<CONTEXT_UNITS>,
     odds: Layer<1>,
 }
 
@@ -86,8 +87,8 @@ impl<const N: usize> Layer<N> {
 
 /// The network, with the frames that it still needs.
 pub(super) struct Network {
-    /// The first half's outputs, with a zero beyond each end, oldest frame first.
-    cues: [[[f32; PITCHES + 2]; CUES]; HISTORY],
+    /// The cue layer's outputs, with a zero beyond each end, oldest frame first.
+    cues: [[[f32; PITCHES + 2]; CUES]; CONTEXT_FRAMES],
     /// Each pitch's height from -1 to 1, which lets the weights prefer a register.
     height: Row,
 }
@@ -95,7 +96,7 @@ pub(super) struct Network {
 impl Default for Network {
     fn default() -> Self {
         let height = std::array::from_fn(|pitch| 2.0 * pitch as f32 / (PITCHES - 1) as f32 - 1.0);
-        Self { cues: [[[0.0; PITCHES + 2]; CUES]; HISTORY], height }
+        Self { cues: [[[0.0; PITCHES + 2]; CUES]; CONTEXT_FRAMES], height }
     }
 }
 
@@ -120,10 +121,10 @@ impl Network {
         let hidden = weights.harmonics.apply(simd, &inputs, 0.0);
         let cues = weights.cues.apply(simd, &hidden.each_ref(), f32::MIN);
         self.cues.copy_within(1.., 0);
-        for (kept, cue) in self.cues[HISTORY - 1].iter_mut().zip(&cues) {
+        for (kept, cue) in self.cues[CONTEXT_FRAMES - 1].iter_mut().zip(&cues) {
             kept[1..=PITCHES].copy_from_slice(cue);
         }
-        let inputs: [&Row; HISTORY * 3 * CUES] = std::array::from_fn(|number| {
+        let inputs: [&Row; CONTEXT_FRAMES * 3 * CUES] = std::array::from_fn(|number| {
             row(&self.cues[number / (3 * CUES)][number % CUES], number / CUES % 3)
         });
         let hidden = weights.context.apply(simd, &inputs, 0.0);
@@ -147,7 +148,8 @@ mod tests {
         for (name, level) in overhear_simd::levels() {
             let outputs = dispatch!(level, simd => layer.apply(simd, &inputs, 0.0));
             for (at, output) in outputs.as_flattened().iter().enumerate() {
-                let (unit, pitch) = (at / PITCHES, at % PITCHES);
+                let unit = at / PITCHES;
+                let pitch = at % PITCHES;
                 let terms = inputs
                     .iter()
                     .zip(&layer.0[1..])

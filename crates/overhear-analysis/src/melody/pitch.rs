@@ -1,48 +1,46 @@
-//! The pitch of one voice or whistle.
+//! Tracks the pitch of one voice or whistle, by Boersma's method.
 //!
-//! Each frame offers the peaks of its autocorrelation, corrected for the window as in Boersma's
-//! method, and the best path through them decides between octaves and where there is no pitch.
+//! A frame's candidate pitches are the peaks of its autocorrelation, corrected for the window. The
+//! best (Viterbi) path through the candidates then decides between octaves, and where there is no
+//! pitch. The `pitch_accuracy` example measures the result on MIR-QBSH's labelled hums. No record
+//! says how each parameter was chosen.
 
-use std::f32::consts::PI;
-use std::sync::{Arc, LazyLock};
-
-use realfft::num_complex::Complex32;
-use realfft::{ComplexToReal, RealFftPlanner, RealToComplex};
-
+use super::autocorrelation::{Correlator, LAGS, LAGS_PER_SAMPLE, WINDOW_SAMPLES};
 use crate::SPECTRUM_RATE_HZ;
 use crate::dsp::quantile;
 
 /// The samples from one pitch to the next (32 ms). Pitch `n` is centred on `n + ½` hops.
 pub const PITCH_HOP_SAMPLES: usize = 256;
-/// Three periods of the lowest pitch.
-const WINDOW: usize = 384;
-const FFT: usize = 512;
-/// A whistle's period is only a few samples, so lags are taken at this many to a sample.
-const LAGS_PER_SAMPLE: usize = 4;
-/// The periods of 3.5 kHz and 65 Hz.
-const LAGS: std::ops::Range<usize> = 9..123 * LAGS_PER_SAMPLE;
-/// Bins under this hold rumble and mains hum.
-const LOWEST_BIN: usize = 4;
+/// The candidates that a frame keeps.
 const CANDIDATES: usize = 5;
+/// A lower peak of the normalised autocorrelation is no candidate.
+const MIN_CORRELATION: f32 = 0.15;
 
-// A path's worth is the sum of its correlations, changed by these.
+// A path's score is the sum of its correlations, from 0 to 1 each, with these bonuses and costs.
+
 /// Multiples of a period correlate as well as the period, so each octave up gains this.
 const OCTAVE_BONUS: f32 = 0.03;
-/// A peak loses this if a shorter lag explains the frame all but perfectly. Without that, a clean
-/// voice or whistle would dodge the cost of a leap by way of a subharmonic.
+/// A peak loses this if a shorter lag fits the frame almost perfectly. Otherwise a clean voice or
+/// whistle could avoid the cost of a leap by moving to a subharmonic.
 const SUBHARMONIC_COST: f32 = 0.25;
-const NEARLY_PERFECT: f32 = 0.9;
-const AS_HIGH: f32 = 0.98;
-/// What a loud frame without pitch is worth.
-const UNVOICED_WORTH: f32 = 0.42;
+/// That shorter lag needs this correlation, and at least this share of the peak's own.
+const FUNDAMENTAL_CORRELATION: f32 = 0.9;
+const FUNDAMENTAL_SHARE: f32 = 0.98;
+/// The score of "no pitch" in a loud frame.
+const UNVOICED_SCORE: f32 = 0.42;
 /// It gains this for each decibel by which it is quiet.
-const QUIET_WORTH_PER_DB: f32 = 0.08;
+const QUIET_SCORE_PER_DB: f32 = 0.08;
+/// The cost of a change of pitch from one frame to the next.
 const COST_PER_SEMITONE_MOVED: f32 = 0.04;
+/// The cost of going from a pitch to no pitch, or back.
 const VOICING_CHANGE_COST: f32 = 0.15;
-/// On the second pass, each semitone beyond this from the first's median costs as if moved.
+/// A second pass keeps the path near the median pitch of the first. Each semitone beyond this
+/// distance costs as much as one that is moved.
 const USUAL_RANGE_SEMITONES: f32 = 9.0;
-/// A run of pitch that is shorter than this many frames is a slip.
-const SHORTEST_RUN: usize = 3;
+/// A run of pitched frames that is shorter than this is dropped as an error.
+const MIN_RUN_FRAMES: usize = 3;
+/// A jump of this size ends a run.
+const RUN_BREAK_SEMITONES: f32 = 5.0;
 
 /// One frame of a voice.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -56,10 +54,11 @@ pub struct Pitch {
 #[derive(Clone, Copy)]
 struct Candidate {
     key: f32,
-    worth: f32,
+    score: f32,
 }
 
-struct Offer {
+/// One frame's loudness and candidate pitches.
+struct FrameCandidates {
     decibels: f32,
     /// The best first.
     candidates: [Candidate; CANDIDATES],
@@ -68,72 +67,76 @@ struct Offer {
 /// The pitch track of samples at [`SPECTRUM_RATE_HZ`].
 pub fn track_pitch(samples: &[f32]) -> Vec<Pitch> {
     let mut correlator = Correlator::new();
-    let mut padded = vec![0.0; samples.len() + WINDOW - PITCH_HOP_SAMPLES];
-    padded[(WINDOW - PITCH_HOP_SAMPLES) / 2..][..samples.len()].copy_from_slice(samples);
-    let frames = padded.windows(WINDOW).step_by(PITCH_HOP_SAMPLES);
-    let offers: Vec<Offer> = frames.map(|frame| correlator.offer(frame)).collect();
-    if offers.is_empty() {
+    let mut padded = vec![0.0; samples.len() + WINDOW_SAMPLES - PITCH_HOP_SAMPLES];
+    padded[(WINDOW_SAMPLES - PITCH_HOP_SAMPLES) / 2..][..samples.len()].copy_from_slice(samples);
+    let windows = padded.windows(WINDOW_SAMPLES).step_by(PITCH_HOP_SAMPLES);
+    let frames: Vec<FrameCandidates> =
+        windows.map(|samples| FrameCandidates::of(samples, &mut correlator)).collect();
+    if frames.is_empty() {
         return Vec::new();
     }
-    let mut keys = best_path(&offers, None);
+    let mut keys = best_path(&frames, None);
     let mut voiced: Vec<f32> = keys.iter().flatten().copied().collect();
     if !voiced.is_empty() {
-        keys = best_path(&offers, Some(quantile(&mut voiced, 0.5)));
+        keys = best_path(&frames, Some(quantile(&mut voiced, 0.5)));
     }
-    let continues =
-        |a: &Option<f32>, b: &Option<f32>| a.zip(*b).is_some_and(|(a, b)| (a - b).abs() < 5.0);
-    for slip in keys.chunk_by_mut(continues).filter(|run| run.len() < SHORTEST_RUN) {
-        slip.fill(None);
+    let continues = |a: &Option<f32>, b: &Option<f32>| {
+        a.zip(*b).is_some_and(|(a, b)| (a - b).abs() < RUN_BREAK_SEMITONES)
+    };
+    for run in keys.chunk_by_mut(continues).filter(|run| run.len() < MIN_RUN_FRAMES) {
+        run.fill(None);
     }
     keys.into_iter()
-        .zip(offers)
-        .map(|(key, offer)| Pitch { key, decibels: offer.decibels })
+        .zip(frames)
+        .map(|(key, frame)| Pitch { key, decibels: frame.decibels })
         .collect()
 }
 
-/// Frames count as quiet from 16 dB under the loud ones, or from 8 dB if the room is noisy.
-fn quiet_decibels(offers: &[Offer]) -> f32 {
-    let mut decibels: Vec<f32> = offers.iter().map(|offer| offer.decibels).collect();
+/// The level under which a frame counts as quiet. It is 9 dB above the room's noise, but always
+/// from 8 to 16 dB under the loud frames.
+fn quiet_decibels(frames: &[FrameCandidates]) -> f32 {
+    let mut decibels: Vec<f32> = frames.iter().map(|frame| frame.decibels).collect();
     let room = quantile(&mut decibels, 0.03);
     // Only pitched frames, so that a long wait before the hum does not set the level.
-    let pitched = offers.iter().filter(|offer| offer.candidates[0].worth > 0.7);
-    let mut decibels: Vec<f32> = pitched.map(|offer| offer.decibels).collect();
+    let pitched = frames.iter().filter(|frame| frame.candidates[0].score > 0.7);
+    let mut decibels: Vec<f32> = pitched.map(|frame| frame.decibels).collect();
     let loud = if decibels.is_empty() { room } else { quantile(&mut decibels, 0.85) };
     (room + 9.0).clamp(loud - 16.0, loud - 8.0)
 }
 
-fn best_path(offers: &[Offer], usual_key: Option<f32>) -> Vec<Option<f32>> {
-    let quiet = quiet_decibels(offers);
+/// The key of each frame on the best path, which is drawn towards `median_key` if that is given.
+fn best_path(frames: &[FrameCandidates], median_key: Option<f32>) -> Vec<Option<f32>> {
+    let quiet = quiet_decibels(frames);
     // The last state is "no pitch".
-    let key = |offer: &Offer, state: usize| offer.candidates.get(state).map(|it| it.key);
-    let mut came_from = vec![[0; CANDIDATES + 1]; offers.len()];
+    let key = |frame: &FrameCandidates, state: usize| frame.candidates.get(state).map(|it| it.key);
+    let mut came_from = vec![[0; CANDIDATES + 1]; frames.len()];
     let mut totals = [0.0; CANDIDATES + 1];
-    for (at, offer) in offers.iter().enumerate() {
-        let previous = &offers[at.saturating_sub(1)];
+    for (at, frame) in frames.iter().enumerate() {
+        let previous = &frames[at.saturating_sub(1)];
         totals = std::array::from_fn(|state| {
             let (from, total) = greatest(std::array::from_fn(|from| {
                 totals[from]
-                    - match (key(previous, from), key(offer, state)) {
+                    - match (key(previous, from), key(frame, state)) {
                         (Some(a), Some(b)) => COST_PER_SEMITONE_MOVED * (a - b).abs(),
                         (None, None) => 0.0,
                         _ => VOICING_CHANGE_COST,
                     }
             }));
             came_from[at][state] = from;
-            let Some(candidate) = offer.candidates.get(state) else {
+            let Some(candidate) = frame.candidates.get(state) else {
                 return total
-                    + UNVOICED_WORTH
-                    + QUIET_WORTH_PER_DB * (quiet - offer.decibels).max(0.0);
+                    + UNVOICED_SCORE
+                    + QUIET_SCORE_PER_DB * (quiet - frame.decibels).max(0.0);
             };
-            let away = usual_key.map_or(0.0, |usual| (candidate.key - usual).abs());
-            total + candidate.worth
+            let away = median_key.map_or(0.0, |usual| (candidate.key - usual).abs());
+            total + candidate.score
                 - COST_PER_SEMITONE_MOVED * (away - USUAL_RANGE_SEMITONES).max(0.0)
         });
     }
     let (mut state, _) = greatest(totals);
-    let mut keys = vec![None; offers.len()];
-    for at in (0..offers.len()).rev() {
-        (keys[at], state) = (key(&offers[at], state), came_from[at][state]);
+    let mut keys = vec![None; frames.len()];
+    for at in (0..frames.len()).rev() {
+        (keys[at], state) = (key(&frames[at], state), came_from[at][state]);
     }
     keys
 }
@@ -145,98 +148,32 @@ fn greatest(values: [f32; CANDIDATES + 1]) -> (usize, f32) {
         .fold((0, f32::MIN), |best, it| if it.1 > best.1 { it } else { best })
 }
 
-type Plans = (Arc<dyn RealToComplex<f32>>, Arc<dyn ComplexToReal<f32>>);
-
-static PLANS: LazyLock<Plans> = LazyLock::new(|| {
-    let mut planner = RealFftPlanner::new();
-    (planner.plan_fft_forward(FFT), planner.plan_fft_inverse(FFT * LAGS_PER_SAMPLE))
-});
-
-struct Correlator {
-    window: [f32; WINDOW],
-    /// Undoes the fall of the window's own autocorrelation, at each lag.
-    correction: Vec<f32>,
-    frame: Vec<f32>,
-    spectrum: Vec<Complex32>,
-    scratch: Vec<Complex32>,
-    correlation: Vec<f32>,
-}
-
-impl Correlator {
-    fn new() -> Self {
-        let (forward, inverse) = &*PLANS;
-        let window =
-            std::array::from_fn(|at| (PI * (at as f32 + 0.5) / WINDOW as f32).sin().powi(2));
-        let hann_correlation = |lag: usize| {
-            let share = lag as f32 / (WINDOW * LAGS_PER_SAMPLE) as f32;
-            let (sin, cos) = (2.0 * PI * share).sin_cos();
-            (1.0 - share) * (2.0 + cos) / 3.0 + sin / (2.0 * PI)
-        };
-        Self {
-            window,
-            correction: (0..=LAGS.end).map(|lag| 1.0 / hann_correlation(lag)).collect(),
-            frame: forward.make_input_vec(),
-            spectrum: inverse.make_input_vec(),
-            scratch: vec![
-                Complex32::ZERO;
-                forward.get_scratch_len().max(inverse.get_scratch_len())
-            ],
-            correlation: inverse.make_output_vec(),
-        }
-    }
-
-    /// Fills `correlation`, whose lag 0 is the frame's power.
-    fn correlate(&mut self, samples: &[f32]) {
-        let (forward, inverse) = &*PLANS;
-        let mean = samples.iter().sum::<f32>() / WINDOW as f32;
-        for ((tapered, sample), weight) in self.frame.iter_mut().zip(samples).zip(&self.window) {
-            *tapered = (sample - mean) * weight;
-        }
-        self.frame[WINDOW..].fill(0.0);
-        forward
-            .process_with_scratch(
-                &mut self.frame,
-                &mut self.spectrum[..=FFT / 2],
-                &mut self.scratch,
-            )
-            .expect("the buffers were made for this plan");
-        for bin in &mut self.spectrum[LOWEST_BIN..FFT / 2] {
-            *bin = bin.norm_sqr().into();
-        }
-        self.spectrum[..LOWEST_BIN].fill(Complex32::ZERO);
-        self.spectrum[FFT / 2..].fill(Complex32::ZERO);
-        inverse
-            .process_with_scratch(&mut self.spectrum, &mut self.correlation, &mut self.scratch)
-            .expect("the buffers were made for this plan, and the spectrum is real");
-    }
-
-    fn offer(&mut self, samples: &[f32]) -> Offer {
-        self.correlate(samples);
-        let power = self.correlation[0].max(1e-12);
-        for (value, correction) in self.correlation.iter_mut().zip(&self.correction) {
-            *value *= correction / power;
-        }
-        let mut candidates = [Candidate { key: 0.0, worth: -1e3 }; CANDIDATES];
+impl FrameCandidates {
+    /// Finds and scores the peaks of a frame's autocorrelation.
+    fn of(samples: &[f32], correlator: &mut Correlator) -> Self {
+        let (power, correlation) = correlator.correlate(samples);
+        let mut candidates = [Candidate { key: 0.0, score: -1e3 }; CANDIDATES];
         let mut highest = 0.0_f32;
-        let around = self.correlation[LAGS.start - 1..].array_windows();
+        let around = correlation[LAGS.start - 1..].array_windows();
         for (lag, &[before, peak, after]) in LAGS.zip(around) {
-            if peak > 0.15 && peak > before && peak >= after {
+            if peak > MIN_CORRELATION && peak > before && peak >= after {
+                // Interpolate the peak by a parabola.
                 let shift = 0.5 * (before - after) / (before - 2.0 * peak + after);
                 let hertz =
                     (SPECTRUM_RATE_HZ as usize * LAGS_PER_SAMPLE) as f32 / (lag as f32 + shift);
                 let key = 69.0 + 12.0 * (hertz / 440.0).log2();
                 let height = (peak - 0.25 * (before - after) * shift).min(1.0);
-                let mut worth = height + OCTAVE_BONUS * (key - 55.0) / 12.0;
-                if highest > NEARLY_PERFECT.max(AS_HIGH * height) {
-                    worth -= SUBHARMONIC_COST;
+                let mut score = height + OCTAVE_BONUS * (key - 55.0) / 12.0;
+                if highest > FUNDAMENTAL_CORRELATION.max(FUNDAMENTAL_SHARE * height) {
+                    score -= SUBHARMONIC_COST;
                 }
                 highest = highest.max(height);
-                if let Some(rank) = candidates.iter().position(|other| worth > other.worth) {
+                if let Some(rank) = candidates.iter().position(|other| score > other.score) {
                     candidates[rank..].rotate_right(1);
-                    candidates[rank] = Candidate { key, worth };
+                    candidates[rank] = Candidate { key, score };
                 }
             }
         }
-        Offer { decibels: 10.0 * power.log10(), candidates }
+        Self { decibels: 10.0 * power.log10(), candidates }
     }
 }

@@ -3,55 +3,28 @@
 
 mod measure;
 mod results;
-mod trial;
+mod settings;
+mod truth;
 
-use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 
+use overhear_control::Control;
 use overhear_lsh::Rows;
 use results::Results;
-use trial::Trial;
+pub use settings::{ExperimentError, LshSettings};
+use settings::{K, MIN_ROWS};
+use truth::GroundTruth;
 
-use crate::Progress;
-use crate::report::{Report, WriteError};
-
-/// The neighbours that a query asks for.
-const K: usize = 10;
-const LEAST_ROWS: usize = 2 * K;
-
-/// How much to measure.
-#[derive(Clone, Copy, Debug)]
-pub struct Settings {
-    /// Rows that are drawn as queries. They are the same in every figure.
-    pub queries: NonZeroUsize,
-    /// How often each index is built, each time with other hyperplanes.
-    pub runs: NonZeroUsize,
-    /// Chooses the queries, and the hyperplanes of the first run.
-    pub seed: u64,
-}
-
-/// Why the experiment stopped.
-#[derive(Debug, thiserror::Error)]
-#[allow(missing_docs, reason = "the messages describe the variants")]
-pub enum ExperimentError {
-    #[error("the table has {0} rows of numbers, but the experiment needs at least {LEAST_ROWS}")]
-    FewRows(usize),
-    #[error(transparent)]
-    Search(#[from] overhear_lsh::Error),
-    #[error(transparent)]
-    Write(#[from] WriteError),
-    #[error("cannot start a thread: {0}")]
-    Thread(#[from] rayon::ThreadPoolBuildError),
-}
+use crate::report::Report;
 
 /// Writes the figures into `folder`, and returns the path of their page.
 pub fn run(
     rows: Rows,
-    settings: Settings,
+    settings: LshSettings,
     folder: &Path,
-    progress: &(dyn Fn(Progress) + Sync),
+    control: &Control,
 ) -> Result<PathBuf, ExperimentError> {
-    if rows.count() < LEAST_ROWS {
+    if rows.count() < MIN_ROWS {
         return Err(ExperimentError::FewRows(rows.count()));
     }
     let introduction = format!(
@@ -65,28 +38,38 @@ pub fn run(
         settings.seed,
     );
     let mut report = Report::create(folder, "Similar tracks by hashing", &introduction)?;
-    // On a pool of one, the indexes do all their work on the thread whose time is read.
+    // Only one thread's CPU time is read, so the indexes must do all their work on that thread.
     let one_thread = rayon::ThreadPoolBuilder::new().num_threads(1).build()?;
-    let results = one_thread.install(|| measure_all(rows, settings, progress))?;
+    let results = one_thread.install(|| measure_all(rows, settings, control))?;
     results.write(&mut report)?;
     Ok(report.finish()?)
 }
 
 fn measure_all(
     rows: Rows,
-    settings: Settings,
-    progress: &dyn Fn(Progress),
+    settings: LshSettings,
+    control: &Control,
 ) -> Result<Results, ExperimentError> {
-    let steps = measure::steps();
-    let total = settings.runs.get().saturating_mul(steps.len());
-    progress(Progress { done: 0, total, doing: "finding the true neighbours" });
-    let trial = Trial::new(rows, settings.queries.get(), settings.seed)?;
+    let measurements = measure::measurements();
+    let total = settings.runs.get().saturating_mul(measurements.len());
+    control.step("finding the true neighbours", 0, Some(total as u64))?;
+    // Each index would report its own build, which is only a part of one step here.
+    let quiet = &control.without_observer();
+    let truth = GroundTruth::new(rows, settings.queries.get(), settings.seed, quiet)?;
     let mut results = Results::new();
     for done in 0..total {
-        let (run, step) = (done / steps.len(), steps[done % steps.len()]);
-        progress(Progress { done, total, doing: &step.to_string() });
+        let run = done / measurements.len();
+        let measurement = measurements[done % measurements.len()];
+        control.step(&measurement.to_string(), done as u64, Some(total as u64))?;
         let seed = settings.seed.wrapping_add(run as u64);
-        measure::Run { trial: &trial, results: &mut results, seed, first: run == 0 }.take(step)?;
+        measure::Run {
+            truth: &truth,
+            results: &mut results,
+            seed,
+            control: quiet,
+            is_first: run == 0,
+        }
+        .measure(measurement)?;
     }
     Ok(results)
 }

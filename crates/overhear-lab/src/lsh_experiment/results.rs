@@ -1,17 +1,18 @@
-//! The figures, and what each one shows.
+//! The figures and the table of the hashing experiment, with their titles, axes and captions.
 
 use crate::report::{Axis, Figure, Report, WriteError, short_number};
 
 /// Recall, milliseconds a query, seconds to build, and bytes a row.
 type Costs = [f64; 4];
 
-/// One index at one setting, over all runs.
-struct Setting {
+/// The costs of one index at one setting, in each run.
+struct IndexCosts {
     kind: String,
     setting: String,
     runs: Vec<Costs>,
 }
 
+/// All that has been measured so far.
 pub struct Results {
     pub build_time: Figure,
     pub query_time: Figure,
@@ -21,14 +22,17 @@ pub struct Results {
     pub hash_recall: Figure,
     pub table_recall: Figure,
     pub balance: Figure,
-    settings: Vec<Setting>,
+    settings: Vec<IndexCosts>,
 }
 
 impl Results {
     pub fn new() -> Self {
-        let (linear, log) = (Axis::linear, Axis::log);
-        let (bits, tables) = ("Hash size (bits)", "Tables");
-        let (query, recall) = ("Time a query (ms)", "Recall at 10");
+        let linear = Axis::linear;
+        let log = Axis::log;
+        let bits = "Hash size (bits)";
+        let tables = "Tables";
+        let query = "Time a query (ms)";
+        let recall = "Recall at 10";
         let figure = Figure::new;
         Self {
             build_time: figure(
@@ -87,7 +91,9 @@ impl Results {
         match self.settings.iter_mut().find(|known| known.kind == kind && known.setting == setting)
         {
             Some(known) => known.runs.push(costs),
-            None => self.settings.push(Setting { kind: kind.into(), setting, runs: vec![costs] }),
+            None => {
+                self.settings.push(IndexCosts { kind: kind.into(), setting, runs: vec![costs] })
+            }
         }
     }
 
@@ -135,12 +141,14 @@ impl Results {
         ];
         let caption =
             "Means of the runs, with the least and the most recall. Memory includes the rows.";
-        let rows: Vec<_> = self.settings.iter().map(Setting::row).collect();
+        let rows: Vec<_> = self.settings.iter().map(IndexCosts::row).collect();
         report.table("indexes", "Recall, time and memory", caption, &headings, &rows)
     }
 
+    /// Plots the query time of every index and setting against its recall.
     fn trade_off(&self) -> Figure {
-        let (x, y) = (Axis::linear("Recall at 10"), Axis::log("Time a query (ms)"));
+        let x = Axis::linear("Recall at 10");
+        let y = Axis::log("Time a query (ms)");
         let mut figure = Figure::new("recall-and-time", "What recall costs", x, y);
         for setting in &self.settings {
             let [recall, milliseconds, ..] = setting.means();
@@ -150,7 +158,7 @@ impl Results {
     }
 }
 
-impl Setting {
+impl IndexCosts {
     fn means(&self) -> Costs {
         std::array::from_fn(|n| {
             self.runs.iter().map(|run| run[n]).sum::<f64>() / self.runs.len() as f64
@@ -159,7 +167,8 @@ impl Setting {
 
     fn row(&self) -> Vec<String> {
         let recalls = || self.runs.iter().map(|run| run[0]);
-        let (least, most) = (recalls().fold(1.0, f64::min), recalls().fold(0.0, f64::max));
+        let least = recalls().fold(1.0, f64::min);
+        let most = recalls().fold(0.0, f64::max);
         let [recall, query, build, bytes] = self.means();
         let numbers = [recall, least, most, query, build, bytes].map(short_number);
         [self.kind.clone(), self.setting.clone()].into_iter().chain(numbers).collect()

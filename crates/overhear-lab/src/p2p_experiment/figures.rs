@@ -1,13 +1,17 @@
-//! The settings of each figure. Those of figures 7 to 10 are the paper's.
+//! Which simulations each figure needs, and how their results become its points. Figures 7 to 10
+//! use the paper's settings.
+//!
+//! The paper calls flooding with the whole envelope BFS, with a sample of it BFSS, and with a
+//! uniform sample BFSS-UNI. Its two routes that learn from past queries are >RESS and ISMS.
 
 use std::collections::BTreeMap;
 
 use overhear_library::search::phrase::{Bound, DEFAULT_SAMPLE_SHARE};
 
-use super::Extent;
 use super::plots::Plot;
+use super::settings::P2pSettings;
 use crate::report::{Figure, Report, WriteError, short_number};
-use crate::simulation::{Phrasing, Placement, Routing, Settings, Summary};
+use crate::simulation::{Placement, QuerySettings, Routing, SimulationSettings, SimulationSummary};
 
 pub const BFSS: &str = "BFSS";
 pub const UNIFORM: &str = "BFSS-UNI";
@@ -15,45 +19,54 @@ const BFS: &str = "BFS";
 const OUTLINE: &str = "Outline";
 const LEARNING: [(&str, Routing); 2] = [(">RESS", Routing::Results), ("ISMS", Routing::Interests)];
 
+/// Search ranges, as the RMS difference per sample in steps of the 8-bit waveform.
 const RANGES: [f64; 5] = [0.0, 0.25, 0.5, 1.0, 2.0];
+/// Shares of the envelope that a sampled bound keeps.
 const SAMPLE_SHARES: [f64; 7] = [0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1.0];
+/// Numbers of neighbours to which a peer forwards a query.
 const FANOUTS: [u8; 4] = [3, 4, 5, 6];
+/// Numbers of peers.
 const NETWORK_SIZES: [usize; 3] = [100, 1_000, 10_000];
+/// Chances that a peer leaves during a query.
 const CHURNS: [f64; 5] = [0.0, 0.02, 0.1, 0.2, 0.4];
 
-pub fn query_sizes(usual: usize) -> [usize; 6] {
-    [usual / 20, usual / 10, usual / 4, usual / 2, usual, usual * 2]
+/// The query lengths that the figures compare, in samples.
+pub fn query_sizes(base: usize) -> [usize; 6] {
+    [base / 20, base / 10, base / 4, base / 2, base, base * 2]
 }
 
-/// Gives the result of a simulation.
-type Measure<'a> = dyn FnMut(Settings) -> Summary + 'a;
+/// Runs a simulation, or looks up its result.
+type Simulate<'a> = dyn FnMut(SimulationSettings) -> SimulationSummary + 'a;
 
+/// Each bound, with the name of its line.
 fn bounds(sample_share: f64) -> [(&'static str, Bound); 4] {
-    let (sampled, uniform) = (Bound::Sampled(sample_share), Bound::Uniform(sample_share));
+    let sampled = Bound::Sampled(sample_share);
+    let uniform = Bound::Uniform(sample_share);
     [(BFSS, sampled), (OUTLINE, Bound::Outline), (BFS, Bound::Envelope), (UNIFORM, uniform)]
 }
 
-fn with_bound(settings: Settings, bound: Bound) -> Settings {
-    Settings { phrasing: Phrasing { bound, ..settings.phrasing }, ..settings }
+fn with_bound(settings: SimulationSettings, bound: Bound) -> SimulationSettings {
+    SimulationSettings { query: QuerySettings { bound, ..settings.query }, ..settings }
 }
 
-fn with_range(settings: Settings, range: f64) -> Settings {
-    Settings { phrasing: Phrasing { range, ..settings.phrasing }, ..settings }
+fn with_range(settings: SimulationSettings, range: f64) -> SimulationSettings {
+    SimulationSettings { query: QuerySettings { range, ..settings.query }, ..settings }
 }
 
-fn with_size(settings: Settings, samples: usize) -> Settings {
-    Settings { phrasing: Phrasing { samples, ..settings.phrasing }, ..settings }
+fn with_size(settings: SimulationSettings, samples: usize) -> SimulationSettings {
+    SimulationSettings { query: QuerySettings { samples, ..settings.query }, ..settings }
 }
 
-fn megabytes(result: Summary) -> f64 {
+fn megabytes(result: SimulationSummary) -> f64 {
     result.bytes_per_query / 1e6
 }
 
+/// All that has been measured so far.
 #[derive(Default)]
 pub struct Figures {
     plots: BTreeMap<Plot, Figure>,
-    /// Each run's row for each range and bound of figure 7a.
-    floods: Vec<Vec<String>>,
+    /// The table behind figure 7a, with a row for each run, range and bound.
+    flood_rows: Vec<Vec<String>>,
     runs: usize,
 }
 
@@ -63,22 +76,23 @@ impl Figures {
     }
 
     /// Adds one run's point to every line.
-    pub fn add_run(&mut self, extent: &Extent, measure: &mut Measure<'_>) {
+    pub fn add_run(&mut self, experiment: &P2pSettings, simulate: &mut Simulate<'_>) {
         self.runs += 1;
-        self.against_range(extent.usual(), measure);
-        self.against_sizes(extent.usual(), measure);
+        self.against_range(experiment.base(), simulate);
+        self.against_sizes(experiment.base(), simulate);
         for placement in [Placement::Random, Placement::Taste] {
-            self.routes(Settings { placement, ..extent.usual() }, measure);
+            self.routes(SimulationSettings { placement, ..experiment.base() }, simulate);
         }
-        self.networks(extent, measure);
+        self.networks(experiment, simulate);
     }
 
-    fn against_range(&mut self, usual: Settings, measure: &mut Measure<'_>) {
+    /// Figures 7a and 9b: traffic and false alarms against the search range.
+    fn against_range(&mut self, base: SimulationSettings, simulate: &mut Simulate<'_>) {
         for range in RANGES {
-            let settings = with_range(usual, range);
+            let settings = with_range(base, range);
             for (line, bound) in bounds(DEFAULT_SAMPLE_SHARE) {
-                let result = measure(with_bound(settings, bound));
-                let relative = result.bytes_per_query / measure(settings).bytes_per_query;
+                let result = simulate(with_bound(settings, bound));
+                let relative = result.bytes_per_query / simulate(settings).bytes_per_query;
                 self.add(Plot::RelativeTraffic, line, range, relative);
                 let false_alarms = result.false_alarms as f64 / result.queries as f64;
                 self.add(Plot::FalseAlarms, line, range, false_alarms);
@@ -90,69 +104,86 @@ impl Figures {
                 ];
                 let means =
                     [megabytes(result), result.messages_per_query, false_alarms, 1.0 / relative];
-                self.floods.push(exact.into_iter().chain(means.map(short_number)).collect());
+                self.flood_rows.push(exact.into_iter().chain(means.map(short_number)).collect());
             }
             for (line, bound) in &bounds(0.25)[..3] {
-                let result = measure(Settings { ttl: Some(5), ..with_bound(settings, *bound) });
+                let result =
+                    simulate(SimulationSettings { ttl: Some(5), ..with_bound(settings, *bound) });
                 self.add(Plot::Range, line, range, megabytes(result));
             }
         }
     }
 
-    fn against_sizes(&mut self, usual: Settings, measure: &mut Measure<'_>) {
+    /// Figures 8 and 9a: traffic against the size of the sample and of the query.
+    fn against_sizes(&mut self, base: SimulationSettings, simulate: &mut Simulate<'_>) {
         for (ttl, share) in
             [4, 5].into_iter().flat_map(|ttl| SAMPLE_SHARES.map(|share| (ttl, share)))
         {
             for (line, bound) in &bounds(share)[..3] {
-                let result = measure(Settings { ttl: Some(ttl), ..with_bound(usual, *bound) });
-                let count = (share * usual.phrasing.samples as f64).round();
+                let result =
+                    simulate(SimulationSettings { ttl: Some(ttl), ..with_bound(base, *bound) });
+                let count = (share * base.query.samples as f64).round();
                 self.add(Plot::SampleSize { ttl }, line, count, megabytes(result));
             }
         }
-        for samples in query_sizes(usual.phrasing.samples) {
+        for samples in query_sizes(base.query.samples) {
             for (line, bound) in &bounds(DEFAULT_SAMPLE_SHARE)[..3] {
-                let result = measure(with_bound(with_size(usual, samples), *bound));
+                let result = simulate(with_bound(with_size(base, samples), *bound));
                 self.add(Plot::QuerySize, line, samples as f64, megabytes(result));
             }
         }
     }
 
-    fn routes(&mut self, usual: Settings, measure: &mut Measure<'_>) {
-        let placement = usual.placement;
-        let mut compare = |plots: [Plot; 2], line, x: f64, settings: Settings, flood: Settings| {
-            let (result, flood) = (measure(settings), measure(flood));
+    /// Figure 10: the traffic and recall of each route, relative to flooding.
+    fn routes(&mut self, base: SimulationSettings, simulate: &mut Simulate<'_>) {
+        let placement = base.placement;
+        let mut compare = |plots: [Plot; 2],
+                           line,
+                           x: f64,
+                           settings: SimulationSettings,
+                           flood: SimulationSettings| {
+            let result = simulate(settings);
+            let flood = simulate(flood);
             self.add(plots[0], line, x, result.bytes_per_query / flood.bytes_per_query);
             self.add(plots[1], line, x, result.recall / flood.recall);
         };
-        for samples in query_sizes(usual.phrasing.samples) {
+        for samples in query_sizes(base.query.samples) {
             let plots = [Plot::RouteTraffic(placement), Plot::RouteRecall(placement)];
-            let (flood, x) = (with_size(usual, samples), samples as f64);
+            let flood = with_size(base, samples);
+            let x = samples as f64;
             compare(plots, BFSS, x, flood, flood);
             compare(plots, OUTLINE, x, with_bound(flood, Bound::Outline), flood);
             for (line, routing) in LEARNING {
-                compare(plots, line, x, Settings { routing, ..flood }, flood);
+                compare(plots, line, x, SimulationSettings { routing, ..flood }, flood);
             }
         }
         for fanout in FANOUTS {
             let plots = [Plot::FanoutTraffic(placement), Plot::FanoutRecall(placement)];
             for (line, routing) in LEARNING.into_iter().chain([("Random", Routing::Random)]) {
-                compare(plots, line, fanout.into(), Settings { routing, fanout, ..usual }, usual);
+                compare(
+                    plots,
+                    line,
+                    fanout.into(),
+                    SimulationSettings { routing, fanout, ..base },
+                    base,
+                );
             }
         }
     }
 
-    fn networks(&mut self, extent: &Extent, measure: &mut Measure<'_>) {
-        let (usual, outline) = (extent.usual(), with_bound(extent.usual(), Bound::Outline));
-        let unlimited = Settings { ttl: None, ..outline };
-        for (line, settings) in [(BFSS, usual), (OUTLINE, outline), ("Outline, no TTL", unlimited)]
-        {
-            for peers in NETWORK_SIZES.into_iter().filter(|&peers| peers <= extent.most_peers) {
-                let result = measure(Settings { peers, ..settings });
+    /// Traffic and recall in larger networks and under churn.
+    fn networks(&mut self, experiment: &P2pSettings, simulate: &mut Simulate<'_>) {
+        let base = experiment.base();
+        let outline = with_bound(experiment.base(), Bound::Outline);
+        let unlimited = SimulationSettings { ttl: None, ..outline };
+        for (line, settings) in [(BFSS, base), (OUTLINE, outline), ("Outline, no TTL", unlimited)] {
+            for peers in NETWORK_SIZES.into_iter().filter(|&peers| peers <= experiment.most_peers) {
+                let result = simulate(SimulationSettings { peers, ..settings });
                 self.add(Plot::PeersTraffic, line, peers as f64, megabytes(result));
                 self.add(Plot::PeersRecall, line, peers as f64, result.recall);
             }
             for churn in CHURNS {
-                let result = measure(Settings { churn, ..settings });
+                let result = simulate(SimulationSettings { churn, ..settings });
                 self.add(Plot::ChurnTraffic, line, churn, megabytes(result));
                 self.add(Plot::ChurnRecall, line, churn, result.recall);
             }
@@ -173,6 +204,6 @@ impl Figures {
         ];
         let caption =
             "The runs of figure 7a. At one range, every bound must find the same matches.";
-        report.table("floods", "Flooding with each bound", caption, &headings, &self.floods)
+        report.table("floods", "Flooding with each bound", caption, &headings, &self.flood_rows)
     }
 }

@@ -1,9 +1,9 @@
-//! What each plot is called, and what it shows.
+//! The file name, title, axes and caption of each plot of the peer-to-peer experiment.
 
 use crate::report::{Axis, Figure};
 use crate::simulation::Placement;
 
-/// In the order of the page.
+/// The plots, in the order in which the page shows them.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Plot {
     RelativeTraffic,
@@ -24,13 +24,18 @@ pub enum Plot {
 }
 
 impl Plot {
-    /// The figure, still without lines.
+    /// Creates the plot's figure, with no points yet.
     pub fn figure(self) -> Figure {
-        let (linear, log) = (Axis::linear, Axis::log);
-        let (range, size) = (linear("Range (RMS a sample)"), log("Query size (samples)"));
-        let (traffic, recall) = (log("Traffic a query (MB)"), linear("Recall"));
-        let (relative, kept) = ("Traffic over that of BFSS", linear("Recall over that of BFSS"));
-        let (fanout, churn) = (linear("Fanout"), linear("Share of peers that leave"));
+        let linear = Axis::linear;
+        let log = Axis::log;
+        let range = linear("Range (RMS a sample)");
+        let size = log("Query size (samples)");
+        let traffic = log("Traffic a query (MB)");
+        let recall = linear("Recall");
+        let relative = "Traffic over that of BFSS";
+        let kept = linear("Recall over that of BFSS");
+        let fanout = linear("Fanout");
+        let churn = linear("Share of peers that leave");
         let (name, title, x, y) = match self {
             Self::RelativeTraffic => {
                 ("7a-traffic", "Figure 7a: relative traffic", range, log(relative))

@@ -1,26 +1,38 @@
-//! Figure 7b: how far each bound falls short of LB_Keogh.
+//! Figure 7b: how tight each lower bound is, compared with LB_Keogh on the whole envelope. A
+//! tighter bound rules out more songs.
 
+use overhear_control::Control;
 use overhear_library::search::phrase::{DEFAULT_REACH, DEFAULT_SAMPLE_SHARE};
 use overhear_warp::{Envelope, Outline, Sampled, Uniform};
 use rayon::prelude::*;
 
 use super::figures::{BFSS, Figures, UNIFORM, query_sizes};
 use super::plots::Plot;
-use super::{Extent, Result};
-use crate::simulation::Music;
+use super::settings::P2pSettings;
+use crate::simulation::{Music, Result};
 
 /// Each query is compared with this many other phrases.
 const CANDIDATES: usize = 20;
-/// The coarsest and the finest rung of the outline's ladder.
+/// The block lengths, in samples, of the coarsest and the finest outline that peers exchange.
 const BLOCKS: [usize; 2] = [2048, 32];
 
-pub fn add_run(figures: &mut Figures, music: &Music, extent: &Extent, seed: u64) -> Result<()> {
-    for samples in query_sizes(extent.query_samples) {
-        let excerpt = |number| Ok(music.excerpt(samples, seed, number)?.samples);
+/// Adds one run's points to the plots of error and tightness.
+pub fn add_run(
+    figures: &mut Figures,
+    music: &Music,
+    experiment: &P2pSettings,
+    seed: u64,
+    control: &Control,
+) -> Result<()> {
+    for samples in query_sizes(experiment.query_samples) {
+        let excerpt = |number| -> Result<Vec<u8>> {
+            control.check()?;
+            Ok(music.excerpt(samples, seed, number)?.samples)
+        };
         let candidates: Vec<_> =
-            (extent.queries..).take(CANDIDATES).map(excerpt).collect::<Result<_>>()?;
+            (experiment.queries..).take(CANDIDATES).map(excerpt).collect::<Result<_>>()?;
         let each_query =
-            (0..extent.queries).into_par_iter().map(|n| bounds(&excerpt(n)?, &candidates));
+            (0..experiment.queries).into_par_iter().map(|n| bounds(&excerpt(n)?, &candidates));
         let sums: Vec<_> = each_query.collect::<Result<_>>()?;
         let [keogh, sampled, uniform, coarse, fine] =
             std::array::from_fn(|bound| sums.iter().map(|sums| sums[bound]).sum::<f64>());
@@ -38,7 +50,8 @@ pub fn add_run(figures: &mut Figures, music: &Music, extent: &Extent, seed: u64)
     Ok(())
 }
 
-/// The sum over the candidates of LB_Keogh, the sampled bound, the uniform one, and two outlines'.
+/// Five bounds, each summed over the candidates: LB_Keogh, the sampled bound, the uniform bound,
+/// and those of the coarse and the fine outline.
 fn bounds(query: &[u8], candidates: &[Vec<u8>]) -> Result<[f64; 5]> {
     let whole = Envelope::new(query, DEFAULT_REACH)?;
     let count = (DEFAULT_SAMPLE_SHARE * query.len() as f64).round() as usize;

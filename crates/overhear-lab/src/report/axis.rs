@@ -1,4 +1,4 @@
-//! An axis: its label, its extent and its ticks.
+//! A plot's axis: its label, the range that it shows, and its ticks.
 
 use std::ops::Range;
 
@@ -28,7 +28,7 @@ impl Axis {
     }
 
     /// A scale that holds all of `values`, with a margin.
-    pub(super) fn scale(&self, values: impl Iterator<Item = f64>) -> Scale {
+    pub(super) fn scale(&self, values: impl Iterator<Item = f64>) -> AxisScale {
         let start = if self.log { (f64::INFINITY, 0.0) } else { (0.0, 0.0) };
         let shown = values.filter(|&value| self.can_show(value));
         let (low, high) = shown.fold(start, |(low, high), x| (x.min(low), x.max(high)));
@@ -41,28 +41,30 @@ impl Axis {
             false if low == high => 0.0..1.0,
             false => low * 1.04..high * 1.04,
         };
-        Scale { range, log: self.log }
+        AxisScale { range, log: self.log }
     }
 }
 
-pub(super) struct Scale {
+/// Maps an axis' values to pixels for `plotters`, and chooses its ticks.
+pub(super) struct AxisScale {
     range: Range<f64>,
     log: bool,
 }
 
-impl Ranged for Scale {
+impl Ranged for AxisScale {
     type FormatOption = NoDefaultFormatting;
     type ValueType = f64;
 
     fn map(&self, value: &f64, (first, last): (i32, i32)) -> i32 {
-        let place = |value: f64| if self.log { value.ln() } else { value };
+        let position = |value: f64| if self.log { value.ln() } else { value };
         let Range { start, end } = self.range;
-        let share = (place(value.max(start)) - place(start)) / (place(end) - place(start));
+        let share =
+            (position(value.max(start)) - position(start)) / (position(end) - position(start));
         first + (share * f64::from(last - first)).round() as i32
     }
 
     fn key_points<Hint: KeyPointHint>(&self, hint: Hint) -> Vec<f64> {
-        let most = hint.max_num_points();
+        let max_ticks = hint.max_num_points();
         if !self.log {
             return RangedCoordf64::from(self.range.clone()).key_points(hint);
         }
@@ -72,7 +74,7 @@ impl Ranged for Scale {
             all.filter(|tick| self.range.contains(tick)).collect()
         };
         let choices = [ticks(&[1.0, 2.0, 5.0]), ticks(&[1.0, 3.0]), ticks(&[1.0])];
-        choices.into_iter().find(|ticks| ticks.len() <= most).unwrap_or_default()
+        choices.into_iter().find(|ticks| ticks.len() <= max_ticks).unwrap_or_default()
     }
 
     fn range(&self) -> Range<f64> {
@@ -80,7 +82,7 @@ impl Ranged for Scale {
     }
 }
 
-impl ValueFormatter<f64> for Scale {
+impl ValueFormatter<f64> for AxisScale {
     fn format(value: &f64) -> String {
         short_number(*value)
     }

@@ -1,20 +1,20 @@
-//! Measurements, grouped into the lines of a plot.
+//! The data of one plot: measurements, grouped into lines and averaged over runs.
 
-use super::Axis;
+use super::axis::Axis;
 
-/// Lines of y against x. Measurements at one x of one line, as from several seeds, are drawn as
-/// their mean, with a bar from the least to the most.
+/// A plot of y against x, with one or more lines. If a line has several measurements at one x, as
+/// from several seeds, their mean is drawn, with a bar from the least to the greatest.
 #[derive(Clone, Debug)]
 pub struct Figure {
     pub(super) name: String,
     pub(super) title: String,
     pub(super) x: Axis,
     pub(super) y: Axis,
-    pub(super) lines: Vec<Line>,
+    pub(super) lines: Vec<Curve>,
 }
 
 #[derive(Clone, Debug)]
-pub(super) struct Line {
+pub(super) struct Curve {
     pub label: String,
     /// In the order of x.
     pub points: Vec<Point>,
@@ -30,7 +30,7 @@ pub(super) struct Point {
 }
 
 impl Figure {
-    /// `name` is the stem of the figure's files.
+    /// Creates an empty figure. `name` is the stem of its file names.
     pub fn new(name: &str, title: &str, x: Axis, y: Axis) -> Self {
         Self { name: name.into(), title: title.into(), x, y, lines: Vec::new() }
     }
@@ -42,7 +42,7 @@ impl Figure {
         }
         let line = match self.lines.iter().position(|line| line.label == label) {
             Some(at) => &mut self.lines[at],
-            None => self.lines.push_mut(Line { label: label.into(), points: Vec::new() }),
+            None => self.lines.push_mut(Curve { label: label.into(), points: Vec::new() }),
         };
         match line.points.binary_search_by(|point| point.x.total_cmp(&x)) {
             Ok(at) => {
@@ -55,6 +55,7 @@ impl Figure {
         }
     }
 
+    /// The rows of the figure's CSV file, one for each point.
     pub(super) fn rows(&self) -> Vec<Vec<String>> {
         let row = |label: &String, point: &Point| {
             let numbers = [point.x, point.mean, point.least, point.most, point.runs.into()];

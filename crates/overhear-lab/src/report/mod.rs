@@ -1,4 +1,5 @@
-//! An experiment's results: a CSV file and an SVG plot for each figure, and one page with them all.
+//! Writes an experiment's results to a folder: a CSV file and an SVG plot for each figure, and one
+//! HTML page that shows them all.
 
 mod axis;
 mod figure;
@@ -25,6 +26,13 @@ pub struct WriteError {
     cause: io::Error,
 }
 
+impl WriteError {
+    /// The stable name of this error, for programs.
+    pub fn code(&self) -> &'static str {
+        "unwritable_file"
+    }
+}
+
 /// A folder of results. Each part is written as it is added, and the page at the end.
 pub struct Report {
     folder: PathBuf,
@@ -35,7 +43,8 @@ impl Report {
     /// Makes the folder at once, so that a bad path is found before any long work.
     pub fn create(folder: &Path, title: &str, introduction: &str) -> Result<Self, WriteError> {
         fs::create_dir_all(folder).map_err(|cause| WriteError { path: folder.into(), cause })?;
-        let (title, introduction) = (encode_text(title), encode_text(introduction));
+        let title = encode_text(title);
+        let introduction = encode_text(introduction);
         let page = format!(
             "<!doctype html>\n<html lang=en>\n<meta charset=utf-8>\n\
              <meta name=viewport content=\"width=device-width\">\n<title>{title}</title>\n\
@@ -77,7 +86,8 @@ impl Report {
     }
 
     fn section(&mut self, name: &str, title: &str, caption: &str, html: &str) {
-        let (title, caption) = (encode_text(title), encode_text(caption));
+        let title = encode_text(title);
+        let caption = encode_text(caption);
         let link = format!("<a href=\"{name}.csv\">CSV</a>");
         self.page += &format!("<h2>{title}</h2>\n<p>{caption} {link}</p>\n{html}\n");
     }

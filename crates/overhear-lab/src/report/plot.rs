@@ -63,7 +63,7 @@ fn draw(
         let bar = |p: &Point| PathElement::new([(p.x, p.least), (p.x, p.most)], colour);
         chart.draw_series(LineSeries::new(means(), colour.stroke_width(2)))?;
         chart.draw_series(points().map(bar))?;
-        chart.draw_series(means().map(|place| Circle::new(place, radius, mark)))?;
+        chart.draw_series(means().map(|centre| Circle::new(centre, radius, mark)))?;
 
         let height = 24 + 24 * number as i32;
         legend.draw(&PathElement::new([(0, height), (24, height)], colour.stroke_width(2)))?;

@@ -1,45 +1,65 @@
-//! A query's ladder, and what each rung says of each song.
+//! Compares a query with every song in advance, so that simulated peers need only look up the
+//! result.
+//!
+//! A query travels as a ladder of ever finer summaries, which ends in the query itself. Each rung
+//! of the ladder rules out more songs.
 
 use std::collections::BTreeMap;
 
+use overhear_control::Control;
 use overhear_exchange::{Among, Effort, MAX_MATCHES, Rung, Verdict, search_for};
 use overhear_library::Query;
 use overhear_library::search::phrase::{Phrase, RangeQuery};
 use overhear_overlay::Search;
 
-use super::music::Excerpt;
-use super::{Music, Phrasing, Result, SimulationError};
+use super::error::{Result, SimulationError};
+use super::music::{Music, QueryExcerpt};
+use super::settings::QuerySettings;
 
-/// It depends on no network, so many can use it.
-pub(crate) struct Judged {
+/// A query, with each rung's verdict on each song. It does not depend on the network, so many
+/// simulations can share it.
+pub(crate) struct JudgedQuery {
     pub(super) number: usize,
-    /// The song that it is cut from, and the sample.
+    /// The number of the song that the query is cut from, and the sample at which it starts.
     pub(super) source: (usize, usize),
     pub(super) search: Search,
     /// For each rung, the songs that it does not rule out.
     pub(super) verdicts: Vec<BTreeMap<usize, Verdict>>,
 }
 
-impl Judged {
-    pub fn new(music: &Music, phrasing: Phrasing, seed: u64, number: usize) -> Result<Self> {
-        let Phrasing { samples, range, reach, bound } = phrasing;
-        let Excerpt { song, start, samples } = music.excerpt(samples, seed, number)?;
+impl JudgedQuery {
+    pub fn new(
+        music: &Music,
+        settings: QuerySettings,
+        seed: u64,
+        number: usize,
+        control: &Control,
+    ) -> Result<Self> {
+        control.check()?;
+        let QuerySettings { samples, range, reach, bound } = settings;
+        let QueryExcerpt { song, start, samples } = music.excerpt(samples, seed, number)?;
         let query = RangeQuery::new(samples, range, reach)?;
         let search =
             search_for(&Query::Phrase(Phrase { query, bound, at_phrases: true }), usize::MAX);
 
-        let effort = Effort { waveforms: &music.waveforms, proceed: &|| true };
+        let effort = Effort { waveforms: &music.waveforms, proceed: &|| control.check().is_ok() };
         let mut verdicts: Vec<BTreeMap<usize, Verdict>> = Vec::new();
         for payload in &search.ladder {
             let rung = Rung::parse(payload).map_err(overhear_exchange::Error::from)?;
-            let judge = |among| rung.judge(music.library, among, effort);
+            let judge = |among| -> Result<Vec<Verdict>> {
+                let verdicts = rung.judge(music.library, among, effort);
+                // Verdicts that were cut short are incomplete, whether or not that is an error.
+                control.check()?;
+                Ok(verdicts?)
+            };
             let last = verdicts.last().map(|verdicts| verdicts.values().cloned());
             let survivors =
                 last.map(|last| Vec::from_iter(last.filter_map(Verdict::into_survivor)));
             let mut all =
                 judge(survivors.clone().map_or(Among::Scope(music.scope()), Among::Survivors))?;
-            // The limit on matches is for one peer's songs, not for all the network's.
-            if all.iter().map(places).sum::<usize>() > MAX_MATCHES {
+            // The limit on matches is meant for one peer's songs. If all the network's songs
+            // together exceed it, judge them one by one.
+            if all.iter().map(match_count).sum::<usize>() > MAX_MATCHES {
                 all.clear();
                 for survivor in survivors.into_iter().flatten() {
                     all.extend(judge(Among::Survivors(vec![survivor]))?);
@@ -61,6 +81,6 @@ impl Judged {
     }
 }
 
-fn places(verdict: &Verdict) -> usize {
-    if let Verdict::Matches(_, places) = verdict { places.len() } else { 0 }
+fn match_count(verdict: &Verdict) -> usize {
+    if let Verdict::Matches(_, matches) = verdict { matches.len() } else { 0 }
 }

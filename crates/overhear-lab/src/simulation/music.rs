@@ -1,10 +1,11 @@
-//! The songs that the peers hold, and queries cut from them.
+//! The songs that the simulated peers hold, and the queries that are cut from them.
 
 use std::collections::{BTreeMap, HashMap};
 use std::path::Path;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::atomic::{AtomicU64, Ordering};
 
+use overhear_control::Control;
 use overhear_exchange::{Label, content_of};
 use overhear_library::search::phrase::{Waveforms, sample_at};
 use overhear_library::{
@@ -14,29 +15,31 @@ use rand::RngExt;
 use rand::seq::{IndexedRandom, index};
 use rayon::prelude::*;
 
-use super::{Choice, Result, SimulationError, random};
-use crate::Progress;
+use super::error::{Result, SimulationError};
+use super::random::{RandomStream, random};
 
-const LEAST_SONGS: usize = 2;
-/// As in the paper. Of more, this many are drawn.
-const MOST_SONGS: usize = 500;
-/// Decoded songs that are kept: 50 hours. Any others are decoded whenever they are needed.
+const MIN_SONGS: usize = 2;
+/// The paper used 500 songs. From a larger folder, this many are drawn at random.
+const MAX_SONGS: usize = 500;
+/// The memory for decoded songs, which holds 50 hours. Further songs are decoded each time that
+/// they are needed.
 const KEPT_BYTES: usize = 2_000_000_000;
-/// Songs fall into this many tastes.
+/// The number of groups of similar songs. When songs are placed by taste, each peer likes one
+/// group.
 const TASTES: usize = 5;
-/// Silent excerpts are drawn again, but not for ever.
-const MOST_DRAWS: usize = 1000;
+/// How often a silent excerpt is drawn again before giving up.
+const MAX_DRAWS: usize = 1000;
 
 pub(super) struct Song {
     pub track: Track,
-    /// What its holders say of it.
+    /// How its holders describe it in their replies.
     pub label: Label,
     /// The samples at which its phrases start, in order.
     starts: Vec<usize>,
 }
 
 /// A query's samples, and where they are from.
-pub(crate) struct Excerpt {
+pub(crate) struct QueryExcerpt {
     pub song: usize,
     pub start: usize,
     pub samples: Vec<u8>,
@@ -47,6 +50,7 @@ pub struct Music<'a> {
     pub(super) library: &'a Library,
     pub(super) songs: Vec<Song>,
     pub(super) waveforms: Waveforms,
+    /// The index into `songs` of each track id.
     numbers: HashMap<i64, usize>,
 }
 
@@ -56,16 +60,17 @@ impl<'a> Music<'a> {
         let under = std::fs::canonicalize(folder).unwrap_or_else(|_| folder.into());
         let filter = TrackFilter { under: Some(under.clone()), ..TrackFilter::default() };
         let usable = |track: &Track| !track.offline && track.encoding.codec != MIDI_CODEC;
-        // In the order of their hashes, so that a seed gives the same run wherever the files are.
+        // Sort by content hash, so that a seed gives the same run wherever the files are.
         let by_content: BTreeMap<_, _> = (library.tracks(&filter)?.into_iter().filter(usable))
             .map(|track| (content_of(&track), track))
             .collect();
-        let (tracks, found) = (Vec::from_iter(by_content.values()), by_content.len());
-        if found < LEAST_SONGS {
+        let tracks = Vec::from_iter(by_content.values());
+        let found = by_content.len();
+        if found < MIN_SONGS {
             return Err(SimulationError::FewSongs {
                 folder: folder.into(),
                 found,
-                least: LEAST_SONGS,
+                least: MIN_SONGS,
             });
         }
         let share = Share { path: under, downloads: false };
@@ -73,7 +78,7 @@ impl<'a> Music<'a> {
             let starts = library.phrases(track)?.iter().map(|p| sample_at(p.start)).collect();
             Ok(Song { label: Label::new(library, track, &share)?, track: track.clone(), starts })
         };
-        let drawn = tracks.sample(&mut random(0, Choice::Songs), MOST_SONGS);
+        let drawn = tracks.sample(&mut random(0, RandomStream::Songs), MAX_SONGS);
         let songs = drawn.map(song).collect::<Result<Vec<_>>>()?;
         let numbers = songs.iter().map(|song| song.track.id).zip(0..).collect();
         Ok(Self { library, songs, waveforms: Waveforms::keeping(KEPT_BYTES), numbers })
@@ -100,29 +105,28 @@ impl<'a> Music<'a> {
         waveform.ok_or_else(|| SimulationError::Unreadable(track.path.clone()))
     }
 
-    pub(crate) fn decode_all(&self, progress: &(dyn Fn(Progress) + Sync)) -> Result<()> {
-        let (done, total) = (AtomicUsize::new(0), self.songs.len());
+    /// Decodes every song in parallel, so that later comparisons find their waveforms in memory.
+    pub(crate) fn decode_all(&self, control: &Control) -> Result<()> {
+        let started = AtomicU64::new(0);
+        let total = Some(self.songs.len() as u64);
         self.songs.par_iter().with_max_len(1).try_for_each(|song| {
-            progress(Progress {
-                done: done.fetch_add(1, Ordering::Relaxed),
-                total,
-                doing: "decoding",
-            });
+            control.step("decoding", started.fetch_add(1, Ordering::Relaxed), total)?;
             self.waveform(song).map(drop)
         })
     }
 
-    /// The query with this number: `samples` from the start of a phrase. Most queries start at the
-    /// same place whatever their length.
-    pub(crate) fn excerpt(&self, samples: usize, seed: u64, number: usize) -> Result<Excerpt> {
+    /// Cuts query `number`, which is `samples` long, from the start of a random phrase. For most
+    /// numbers, the start does not depend on the length.
+    pub(crate) fn excerpt(&self, samples: usize, seed: u64, number: usize) -> Result<QueryExcerpt> {
         let fits = |song: &Song, start: usize| start + samples < sample_at(song.track.duration);
-        let places = || {
+        let phrase_starts = || {
             let songs = self.songs.iter().enumerate();
             songs.flat_map(|(number, song)| song.starts.iter().map(move |&start| (number, start)))
         };
-        let fitting = Vec::from_iter(places().filter(|&(song, at)| fits(&self.songs[song], at)));
-        let random = &mut random(seed, Choice::Query(number));
-        for _ in 0..MOST_DRAWS {
+        let fitting =
+            Vec::from_iter(phrase_starts().filter(|&(song, at)| fits(&self.songs[song], at)));
+        let random = &mut random(seed, RandomStream::Query(number));
+        for _ in 0..MAX_DRAWS {
             let song = random.random_range(0..self.songs.len());
             let drawn = self.songs[song].starts.choose(random).map(|&start| (song, start));
             let drawn = drawn.filter(|&(song, start)| fits(&self.songs[song], start));
@@ -132,23 +136,29 @@ impl<'a> Music<'a> {
             let waveform = self.waveform(&self.songs[song])?;
             let cut = waveform.get(start..start + samples).unwrap_or_default();
             if cut.iter().any(|&sample| sample != cut[0]) {
-                return Ok(Excerpt { song, start, samples: cut.into() });
+                return Ok(QueryExcerpt { song, start, samples: cut.into() });
             }
         }
         Err(SimulationError::NoQuery(samples))
     }
 
-    /// Each song's taste: which of a few random songs it sounds most like.
+    /// Groups the songs by sound. A few random songs serve as models, and each song gets the number
+    /// of the model that it sounds most like.
     pub(super) fn tastes(&self, seed: u64) -> Result<Vec<usize>> {
         let count = self.songs.len();
         let options =
             SearchOptions { limit: count, scope: self.scope(), ..SearchOptions::default() };
         let mut nearest = vec![(0.0, 0); count];
-        for model in index::sample(&mut random(seed, Choice::Tastes), count, TASTES.min(count)) {
+        for model in
+            index::sample(&mut random(seed, RandomStream::Tastes), count, TASTES.min(count))
+        {
             let audio = overhear_library::Listening::of_track(&self.songs[model].track);
             let query = match self.library.query(&Question::Similar, audio) {
-                // A silent song is nobody's taste.
-                Err(overhear_library::Error::Query(_)) => continue,
+                // A silent song cannot serve as a model.
+                Err(overhear_library::Error::Query(error)) => {
+                    tracing::debug!(model, %error, "a song cannot stand for a taste");
+                    continue;
+                }
                 query => query?,
             };
             for found in self.library.search(&query, &options)? {

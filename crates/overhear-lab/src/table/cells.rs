@@ -1,36 +1,40 @@
-//! Turns a table's rows into numbers, and refuses to guess.
+//! Parses the cells of a CSV table into numbers. A cell that could be read in two ways, such as
+//! `1,234`, is an error rather than a guess.
 
 use csv::StringRecord;
 use overhear_lsh::LARGEST_VALUE;
 
-use super::error::Cell;
-use super::{Labels, TableError};
+use super::error::{Cell, TableError};
+use super::labels::Labels;
 
 /// What data frames and spreadsheets write for a missing value.
 const MISSING: [&str; 6] = ["", "nan", "na", "n/a", "#n/a", "null"];
 
-/// What a column has held so far. One without any number, such as a title, is left out.
+/// What a column has held so far. A column without any number, such as one of titles, is left out.
 #[derive(Clone, Default)]
-struct Column {
+struct ColumnState {
     has_number: bool,
-    first_fault: Option<Cell>,
+    first_non_number: Option<Cell>,
 }
 
-pub struct Cells {
+/// Collects the numbers of a table, row by row.
+pub struct CellParser {
     headings: Vec<String>,
-    columns: Vec<Column>,
+    columns: Vec<ColumnState>,
     labels: Labels,
     values: Vec<f32>,
-    /// The first number with a comma, and whether any comma cannot be marking thousands.
+    /// The first number that has a comma.
     first_comma: Option<Cell>,
+    /// Whether some comma cannot be a thousands separator, as in `0,5` or `1,25`.
     comma_is_decimal: bool,
+    /// Whether some number has a decimal point.
     has_point: bool,
 }
 
-impl Cells {
+impl CellParser {
     pub fn new(headings: Vec<String>) -> Self {
         Self {
-            columns: vec![Column::default(); headings.len()],
+            columns: vec![ColumnState::default(); headings.len()],
             headings,
             labels: Labels::default(),
             values: Vec::new(),
@@ -40,8 +44,10 @@ impl Cells {
         }
     }
 
+    /// Adds the record that stands in line `row` of the file.
     pub fn add_row(&mut self, row: u64, record: &StringRecord) -> Result<(), TableError> {
-        let (id, expected) = (id_of(record), self.headings.len());
+        let id = id_of(record);
+        let expected = self.headings.len();
         if record.iter().skip(1).all(is_missing) {
             self.labels.blank_ids.push(id.into());
             return Ok(());
@@ -53,45 +59,48 @@ impl Cells {
         {
             return Err(TableError::NoId(self.cell(row, 0, id)));
         }
-        let (start, mut faults) = (self.values.len(), Vec::new());
+        let start = self.values.len();
+        let mut non_numbers = Vec::new();
         for (column, text) in record.iter().enumerate().take(expected).skip(1) {
             let number = self.number(row, column, text.trim());
             match number {
                 Some(_) => self.columns[column].has_number = true,
-                None => faults.push(column),
+                None => non_numbers.push(column),
             }
             self.values.push(number.unwrap_or_default());
         }
-        // A track may have its title and no features.
+        // A row that has a title but no features counts as blank.
         let is_label = |&column: &usize| {
             !self.columns[column].has_number && !looks_like_a_number(&record[column])
         };
         let no_features =
-            faults.iter().all(|column| is_label(column) || is_missing(&record[*column]));
-        if faults.len() == expected - 1
+            non_numbers.iter().all(|column| is_label(column) || is_missing(&record[*column]));
+        if non_numbers.len() == expected - 1
             && no_features
-            && faults.iter().any(|&c| is_missing(&record[c]))
+            && non_numbers.iter().any(|&c| is_missing(&record[c]))
         {
             self.values.truncate(start);
             self.labels.blank_ids.push(id.into());
             return Ok(());
         }
-        for column in faults {
+        for column in non_numbers {
             self.columns[column].has_number |= looks_like_a_number(&record[column]);
-            if self.columns[column].first_fault.is_none() {
-                self.columns[column].first_fault = Some(self.cell(row, column, &record[column]));
+            if self.columns[column].first_non_number.is_none() {
+                self.columns[column].first_non_number =
+                    Some(self.cell(row, column, &record[column]));
             }
         }
         self.labels.ids.push(id.into());
-        let fault =
-            self.columns.iter().find_map(|c| c.first_fault.as_ref().filter(|_| c.has_number));
-        match fault.cloned() {
+        let non_number =
+            self.columns.iter().find_map(|c| c.first_non_number.as_ref().filter(|_| c.has_number));
+        match non_number.cloned() {
             Some(cell) if is_missing(&cell.text) => Err(TableError::Gap(cell)),
             Some(cell) => Err(TableError::NotANumber(cell)),
             None => Ok(()),
         }
     }
 
+    /// Parses a number with a decimal point or a decimal comma, and notes which it had.
     fn number(&mut self, row: u64, column: usize, text: &str) -> Option<f32> {
         let value = match text.parse::<f32>() {
             Ok(value) => {
@@ -119,6 +128,7 @@ impl Cells {
         Cell { text: short(text), row, column: column + 1, heading: short(&self.headings[column]) }
     }
 
+    /// Returns the labels, and the values of the columns of numbers, row by row.
     pub fn finish(mut self) -> Result<(Labels, Vec<f32>), TableError> {
         if let Some(cell) = self.first_comma.filter(|_| self.has_point || !self.comma_is_decimal) {
             return Err(TableError::Comma(cell));
@@ -138,13 +148,16 @@ impl Cells {
     }
 }
 
-/// Such as `(1.5)`, `1 234` or `12%`, but no date or time. A column of these must not pass for titles.
+/// Whether `text` seems meant as a number, like `(1.5)`, `1 234` or `12%`, and not as a date or a
+/// time. A column of these is an error, and must not be dropped as a column of titles.
 fn looks_like_a_number(text: &str) -> bool {
-    let is_foreign = |c: char| c.is_alphabetic() || ":/".contains(c);
-    text.contains(char::is_numeric) && !text.contains(is_foreign) && text.matches('-').count() < 2
+    let is_not_numeric = |c: char| c.is_alphabetic() || ":/".contains(c);
+    text.contains(char::is_numeric)
+        && !text.contains(is_not_numeric)
+        && text.matches('-').count() < 2
 }
 
-/// A row's track. A data frame may have saved the id 7 as 7.0.
+/// The track id in a row's first cell. A data frame may have saved the id 7 as 7.0.
 pub fn id_of(record: &StringRecord) -> &str {
     let id = record[0].trim();
     id.strip_suffix(".0").filter(|whole| whole.parse::<u64>().is_ok()).unwrap_or(id)

@@ -5,30 +5,36 @@ use std::io::{Cursor, Read};
 
 use csv::{ReaderBuilder, StringRecord};
 use encoding_rs_io::DecodeReaderBytesBuilder;
+use overhear_control::Control;
 
-use super::cells::{Cells, id_of};
-use super::{Labels, TableError};
+use super::cells::{CellParser, id_of};
+use super::error::TableError;
+use super::labels::Labels;
 
 /// The header must start within this many bytes, after any titles and notes.
-const OPENING_BYTES: u64 = 1 << 18;
+const HEAD_BYTES: u64 = 1 << 18;
 
-pub fn read(file: impl Read) -> Result<(Labels, Vec<f32>), TableError> {
+/// Returns the labels and the values, row by row.
+pub fn read(file: impl Read, control: &Control) -> Result<(Labels, Vec<f32>), TableError> {
     let mut text = DecodeReaderBytesBuilder::new().strip_bom(true).utf8_passthru(true).build(file);
-    let mut opening = Vec::new();
-    text.by_ref().take(OPENING_BYTES).read_to_end(&mut opening)?;
-    if opening.contains(&0) {
+    let mut head = Vec::new();
+    text.by_ref().take(HEAD_BYTES).read_to_end(&mut head)?;
+    if head.contains(&0) {
         return Err(TableError::NotText);
     }
-    let (delimiter, width) = shape(&opening);
-    let ends_at_cr = opening.contains(&b'\r');
+    let (delimiter, width) = detect_delimiter(&head);
+    let ends_at_cr = head.contains(&b'\r');
     let last_line_end: &[u8] = if ends_at_cr { b"\r" } else { b"\n" };
-    let text = Cursor::new(opening).chain(text).chain(last_line_end);
+    let text = Cursor::new(head).chain(text).chain(last_line_end);
     let mut rows = Records { ends_at_cr, ..Records::new(text, delimiter) };
     let headings = headings(&mut rows, width)?;
 
-    let (mut cells, mut rows_of_ids) = (Cells::new(headings), HashMap::new());
+    let mut cells = CellParser::new(headings);
+    let mut rows_of_ids = HashMap::new();
     while rows.advance()? {
-        let (id, row) = (id_of(&rows.record), rows.number);
+        control.check()?;
+        let id = id_of(&rows.record);
+        let row = rows.number;
         // FMA's fourth header row holds nothing but the name of the first column.
         if rows_of_ids.is_empty() && id == "track_id" && rows.width() == 1 {
             continue;
@@ -41,10 +47,11 @@ pub fn read(file: impl Read) -> Result<(Labels, Vec<f32>), TableError> {
     cells.finish()
 }
 
-/// The delimiter, and the number of cells that rows usually have.
-fn shape(opening: &[u8]) -> (u8, usize) {
+/// Finds the delimiter that splits the most rows alike. Returns it with their number of cells.
+fn detect_delimiter(head: &[u8]) -> (u8, usize) {
     let tried = |delimiter| {
-        let (mut rows, mut counts) = (Records::new(opening, delimiter), HashMap::new());
+        let mut rows = Records::new(head, delimiter);
+        let mut counts = HashMap::new();
         while let Ok(true) = rows.advance() {
             *counts.entry(rows.width()).or_insert(0) += 1;
         }
@@ -52,12 +59,13 @@ fn shape(opening: &[u8]) -> (u8, usize) {
         let (count, width) = several.map(|(width, count)| (count, width)).max().unwrap_or((0, 0));
         (count, delimiter, width)
     };
-    // Decimal commas split rows as evenly as a delimiter does, so a comma must win outright.
+    // Decimal commas split rows as evenly as a delimiter does, so in a tie the comma loses.
     let best = [b',', b'|', b';', b'\t'].map(tried).into_iter().max_by_key(|(count, ..)| *count);
     best.map_or((b',', 0), |(_, delimiter, width)| (delimiter, width))
 }
 
-/// The name of every column. FMA's three rows become one, as in `mfcc_mean_01`.
+/// Reads the header, and returns the name of every column. FMA's three header rows are joined into
+/// names such as `mfcc_mean_01`.
 fn headings(rows: &mut Records<impl Read>, width: usize) -> Result<Vec<String>, TableError> {
     let filled = |record: &StringRecord| record.iter().filter(|c| !c.trim().is_empty()).count();
     // Titles and notes above the header fill few cells.
@@ -73,8 +81,10 @@ fn headings(rows: &mut Records<impl Read>, width: usize) -> Result<Vec<String>, 
     let cells = rows.record.iter().take(rows.width());
     let mut headings: Vec<String> = cells.map(|cell| cell.trim().into()).collect();
     // A data frame's unnamed columns are headed 0, 1, 2; any other row of numbers is no header.
-    let counting = headings[1..].iter().zip(0..).all(|(heading, n)| *heading == n.to_string());
-    if !counting && headings[1..].iter().all(|cell| cell.replace(',', ".").parse::<f32>().is_ok()) {
+    let is_numbered = headings[1..].iter().zip(0..).all(|(heading, n)| *heading == n.to_string());
+    if !is_numbered
+        && headings[1..].iter().all(|cell| cell.replace(',', ".").parse::<f32>().is_ok())
+    {
         return Err(TableError::NoHeader);
     }
     for level in ["statistics", "number"] {
@@ -85,7 +95,8 @@ fn headings(rows: &mut Records<impl Read>, width: usize) -> Result<Vec<String>, 
             rows.unread = true;
             break;
         }
-        let (found, expected) = (rows.width(), headings.len());
+        let found = rows.width();
+        let expected = headings.len();
         if found != expected {
             return Err(TableError::Ragged { row: rows.number, found, expected });
         }
@@ -97,13 +108,13 @@ fn headings(rows: &mut Records<impl Read>, width: usize) -> Result<Vec<String>, 
     Ok(headings)
 }
 
-/// The rows that are not empty.
+/// Reads the rows of a CSV file one by one, and skips the empty ones.
 struct Records<R> {
     reader: csv::Reader<R>,
     record: StringRecord,
     /// The line that `record` is on.
     number: u64,
-    /// Whether the next step stays on this record.
+    /// Whether the next `advance` stays on this record.
     unread: bool,
     /// Whether records end at a CR, which leaves any LF unread.
     ends_at_cr: bool,
@@ -117,6 +128,7 @@ impl<R: Read> Records<R> {
         Self { reader, record: StringRecord::new(), number: 0, unread: false, ends_at_cr: false }
     }
 
+    /// Moves to the next record, and returns whether there is one.
     fn advance(&mut self) -> Result<bool, TableError> {
         if std::mem::take(&mut self.unread) {
             return Ok(true);
@@ -135,7 +147,7 @@ impl<R: Read> Records<R> {
         }
     }
 
-    /// The cells up to the last that is filled.
+    /// The number of cells, up to the last one that is filled.
     fn width(&self) -> usize {
         self.record.len() - self.record.iter().rev().take_while(|c| c.trim().is_empty()).count()
     }

@@ -7,15 +7,17 @@
 use bytemuck::{Pod, Zeroable};
 use fearless_simd::{Level, Simd, dispatch, f32x16, prelude::*, u8x64, u16x8, u32x16};
 
-use super::{prefetch::prefetch, quantise::ROUNDER};
+use super::{prefetch::prefetch, quantise::ROUNDING_BIAS};
 
+/// The rows in a block.
 pub const ROWS: usize = 16;
-/// How many blocks ahead of the scan are on their way from memory.
-const AHEAD: usize = 4;
-/// The largest entry of a table. Four of them add up within a byte.
-const LEVELS: f32 = 63.0;
+/// The scan prefetches this many blocks ahead.
+const PREFETCH_BLOCKS: usize = 4;
+/// The largest entry of a look-up table. The sum of four entries must fit in a byte.
+const MAX_ENTRY: f32 = 63.0;
 
-/// 64 bits of each row's code, or the tables for them, or the factors.
+/// The unit in which a block is read. It holds 64 bits of each row's code, or the block's factors.
+/// The look-up tables for those 64 bits have the same size.
 type Piece = [u8; PIECE];
 const PIECE: usize = 8 * ROWS;
 
@@ -28,6 +30,7 @@ struct Factors {
     slopes: [f32; ROWS],
 }
 
+/// The bytes of a block whose codes have this many bits.
 pub fn size(bits: usize) -> usize {
     bits / 8 * ROWS + size_of::<Factors>()
 }
@@ -39,15 +42,16 @@ pub struct Entry {
     pub slope: f32,
 }
 
-/// Fills a zeroed block with up to 16 rows. Spare places are infinitely far from any query.
+/// Fills a zeroed block with up to 16 rows. Unused slots are infinitely far from any query.
 pub fn write(entries: impl Iterator<Item = Entry>, block: &mut [u8]) {
     let (codes, tail) = block.split_at_mut(block.len() - size_of::<Factors>());
     let mut factors = Factors { offsets: [f32::INFINITY; ROWS], slopes: [0.0; ROWS] };
     for (row, entry) in entries.enumerate() {
-        // The scan sums even and odd bytes apart, so these are the first and last eight rows.
-        let place = row % 8 * 2 + row / 8;
+        // The scan sums even and odd bytes separately. Interleave the first and the last eight
+        // rows, so that its results come out in order.
+        let slot = row % 8 * 2 + row / 8;
         for (column, byte) in codes.chunks_exact_mut(ROWS).zip(entry.code) {
-            column[place] = byte;
+            column[slot] = byte;
         }
         factors.offsets[row] = entry.offset;
         factors.slopes[row] = entry.slope;
@@ -56,9 +60,10 @@ pub fn write(entries: impl Iterator<Item = Entry>, block: &mut [u8]) {
 }
 
 /// A query's dot product with every pattern of four signs, for each half of each byte of a code.
-pub struct Lookup {
+pub struct LookupTables {
     low: Vec<Piece>,
     high: Vec<Piece>,
+    /// The dot product that one unit of a table's entry stands for.
     step: f32,
     /// The dot product that a sum of zero stands for.
     least: f32,
@@ -72,13 +77,14 @@ pub struct Visit {
     pub distance: f32,
 }
 
-impl Lookup {
+impl LookupTables {
     pub fn new(level: Level, query: &[f32]) -> Self {
         let quads = query.as_chunks::<4>().0;
-        let reach = |quad: &[f32; 4]| quad.iter().map(|value| value.abs()).sum::<f32>();
-        let widest = f32::from_bits(quads.iter().fold(0, |most, q| most.max(reach(q).to_bits())));
-        // A hair over the exact step, so that rounding never leaves the range of the levels.
-        let step = (2.001 * widest / LEVELS).max(f32::MIN_POSITIVE);
+        let largest_sum = |quad: &[f32; 4]| quad.iter().map(|value| value.abs()).sum::<f32>();
+        let widest =
+            f32::from_bits(quads.iter().fold(0, |most, q| most.max(largest_sum(q).to_bits())));
+        // The step is slightly too large, so that no entry is rounded out of range.
+        let step = (2.001 * widest / MAX_ENTRY).max(f32::MIN_POSITIVE);
         let signs: [[f32; 16]; 4] = std::array::from_fn(|bit| {
             std::array::from_fn(|pattern| [-1.0, 1.0][pattern >> bit & 1] / step)
         });
@@ -87,17 +93,17 @@ impl Lookup {
         dispatch!(level, simd => {
             let halves = [low.as_flattened_mut(), high.as_flattened_mut()];
             for (number, quad) in quads.iter().enumerate() {
-                let mut sums = f32x16::splat(simd, LEVELS / 2.0);
+                let mut sums = f32x16::splat(simd, MAX_ENTRY / 2.0);
                 for (bit, signs) in signs.iter().enumerate() {
                     sums = f32x16::load_array_ref(simd, signs).mul_add(quad[bit], sums);
                 }
-                let (first, last) = ((sums + ROUNDER).bitcast::<u32x16<_>>() & LEVELS as u32).split();
+                let (first, last) = ((sums + ROUNDING_BIAS).bitcast::<u32x16<_>>() & MAX_ENTRY as u32).split();
                 let (first, last) = first.relaxed_narrow(last).split();
                 let table = &mut halves[number % 2][number / 2 * 16..][..16];
                 first.relaxed_narrow(last).store_slice(table);
             }
         });
-        Self { low, high, step, least: -step * LEVELS / 2.0 * quads.len() as f32 }
+        Self { low, high, step, least: -step * MAX_ENTRY / 2.0 * quads.len() as f32 }
     }
 
     /// The estimated squared distances of the rows that `visits` name, 16 to a visit, padded with
@@ -124,26 +130,28 @@ impl Lookup {
         visits: &[Visit],
         estimates: &mut [[[f32; ROWS]; 2]],
     ) {
-        let (pieces, low, high) =
-            (blocks.as_chunks::<PIECE>().0, &self.low[..words], &self.high[..words]);
+        let pieces = blocks.as_chunks::<PIECE>().0;
+        let low = &self.low[..words];
+        let high = &self.high[..words];
         let visit = |at: usize| visits[at.min(visits.len() - 1)];
         let block = |at: usize| &pieces[visit(at).block as usize * (words + 1)..][..words + 1];
         for (pair, estimates) in estimates.iter_mut().enumerate() {
             let at = 2 * pair;
-            let (blocks, later) =
-                ([block(at), block(at + 1)], [block(at + AHEAD), block(at + AHEAD + 1)]);
+            let blocks = [block(at), block(at + 1)];
+            let upcoming = [block(at + PREFETCH_BLOCKS), block(at + PREFETCH_BLOCKS + 1)];
             let mut sums = [Sums::new(simd), Sums::new(simd)];
             for word in 0..words {
-                prefetch(simd, &later[0][word]);
-                prefetch(simd, &later[1][word]);
+                prefetch(simd, &upcoming[0][word]);
+                prefetch(simd, &upcoming[1][word]);
                 for at in 0..PIECE / S::u8s::LEN / 2 {
-                    let (low, high) = (&low[word], &high[word]);
+                    let low = &low[word];
+                    let high = &high[word];
                     sums[0].add(simd, at, &blocks[0][word], low, high);
                     sums[1].add(simd, at, &blocks[1][word], low, high);
                 }
             }
             for side in 0..2 {
-                prefetch(simd, &later[side][words]);
+                prefetch(simd, &upcoming[side][words]);
                 let factors = u8x64::from_slice(simd, &blocks[side][words][..64]);
                 let offsets = factors.bitcast::<f32x16<S>>() + visit(at + side).distance;
                 let slopes: f32x16<S> =
@@ -155,7 +163,8 @@ impl Lookup {
     }
 }
 
-/// A block's running sums. Adding whole 16-bit words, and their high bytes apart, widens cheaply.
+/// A block's running sums. Widening each byte would be slow. Instead, pairs of bytes are summed as
+/// 16-bit words and the high bytes once more alone, and `total` separates the two.
 struct Sums<S: Simd> {
     words: S::u16s,
     high_bytes: S::u16s,
@@ -167,7 +176,7 @@ impl<S: Simd> Sums<S> {
         Self { words: S::u16s::splat(simd, 0), high_bytes: S::u16s::splat(simd, 0) }
     }
 
-    /// Looks up the `pair`th two vectors of `codes`.
+    /// Looks up vectors `2 * pair` and `2 * pair + 1` of `codes`, and adds the results.
     #[inline(always)]
     fn add(&mut self, simd: S, pair: usize, codes: &Piece, low: &Piece, high: &Piece) {
         let lanes = S::u8s::LEN;

@@ -7,19 +7,17 @@ use memmap2::MmapMut;
 
 use super::{
     blocks, byte_rows,
+    parameters::{CACHE_LINE, LEADING_AXES, MAX_AXES},
     tiles::{ByteMatrix, TILE},
 };
 use crate::Error;
 
-pub const LINE: usize = 64;
-/// The leading axes of the projection, which choose a row's list and get two bits each in a code.
-pub const LEAD: usize = 64;
-/// The most axes. Sums of a code's look-ups must fit in 16 bits.
-pub const MAX_AXES: usize = 1024;
 const MAGIC: u64 = u64::from_le_bytes(*b"ovhcodes");
 const VERSION: u32 = 1;
+/// Where the checksum lies: right after the header.
 const CHECKSUM: Range<usize> = size_of::<Header>()..size_of::<Header>() + 16;
 
+/// The first bytes of an index.
 #[derive(Debug, Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
 pub struct Header {
@@ -29,7 +27,7 @@ pub struct Header {
     pub dimensions: u32,
     /// The length of a projected row, a multiple of 64.
     pub axes: u32,
-    /// A multiple of [`TILE`]. With none, every row is measured.
+    /// The number of lists, a multiple of [`TILE`]. If it is 0, a search measures every row.
     pub lists: u32,
     pub blocks: u32,
     /// 1 if rows are kept at a byte a value, 0 if exactly.
@@ -37,8 +35,8 @@ pub struct Header {
     /// The candidates to measure, and the rows to estimate, for the default recall.
     pub candidates: u32,
     pub estimates: u32,
-    /// The spread of the later axes, as a share of that of the leading ones within a list.
-    pub later_spread: f32,
+    /// Within a list, the standard deviation of the trailing axes over that of the leading ones.
+    pub trailing_spread: f32,
 }
 
 impl Header {
@@ -73,17 +71,18 @@ pub struct View<'a> {
     /// Each list's first block, and the end of the last list.
     pub list_starts: &'a [u32],
     pub blocks: &'a [u8],
-    /// The row in each place of each block.
+    /// The id of the row in each slot of each block.
     pub ids: &'a [u32],
     pub rows: &'a [u8],
 }
 
 impl Layout {
     pub fn new(header: Header) -> Result<Self, Error> {
-        Self::place(header).ok_or(Error::Corrupt("its header gives impossible sizes"))
+        Self::checked(header).ok_or(Error::Corrupt("its header gives impossible sizes"))
     }
 
-    fn place(header: Header) -> Option<Self> {
+    /// `None` if the header's sizes are inconsistent, or overflow.
+    fn checked(header: Header) -> Option<Self> {
         let [rows, dimensions, axes, lists, blocks] =
             [header.rows, header.dimensions, header.axes, header.lists, header.blocks]
                 .map(|count| count as usize);
@@ -97,20 +96,20 @@ impl Layout {
             0 => dimensions.checked_mul(4)?,
             _ => byte_rows::size(dimensions),
         };
-        let mut size = LINE;
+        let mut size = CACHE_LINE;
         let mut section = |count: usize, each: usize| {
             let range = size..size.checked_add(count.checked_mul(each)?)?;
-            size = range.end.checked_next_multiple_of(LINE)?;
+            size = range.end.checked_next_multiple_of(CACHE_LINE)?;
             Some(range)
         };
         Some(Self {
             header,
             mean: section(dimensions, 4)?,
-            projection: section(axes, ByteMatrix::bytes_a_row(dimensions))?,
-            centres: section(lists, ByteMatrix::bytes_a_row(LEAD))?,
+            projection: section(axes, ByteMatrix::bytes_per_row(dimensions))?,
+            centres: section(lists, ByteMatrix::bytes_per_row(LEADING_AXES))?,
             centre_norms: section(lists, 4)?,
             list_starts: section(lists + 1, 4)?,
-            blocks: section(blocks, blocks::size(LEAD + axes))?,
+            blocks: section(blocks, blocks::size(LEADING_AXES + axes))?,
             ids: section(blocks, 4 * blocks::ROWS)?,
             rows: section(rows, row_size)?,
             size,
@@ -126,7 +125,7 @@ impl Layout {
         if header.version != VERSION {
             return Err(Error::Version(header.version));
         }
-        if !bytes.as_ptr().addr().is_multiple_of(LINE) {
+        if !bytes.as_ptr().addr().is_multiple_of(CACHE_LINE) {
             return Err(Error::Misaligned);
         }
         let layout = Self::new(header)?;
@@ -168,22 +167,24 @@ pub fn verify(bytes: &[u8]) -> Result<(), Error> {
 }
 
 fn checksum(bytes: &[u8]) -> [u8; 16] {
-    let (mut hasher, mut checksum) = (blake3::Hasher::new(), [0; 16]);
+    let mut hasher = blake3::Hasher::new();
+    let mut checksum = [0; 16];
     hasher.update(&bytes[..CHECKSUM.start]).update(&bytes[CHECKSUM.end..]);
     hasher.finalize_xof().fill(&mut checksum);
     checksum
 }
 
-/// Memory that an index owns. It starts on a page.
+/// Memory that an index owns. It starts on a page boundary, and so on a cache line.
 pub struct AlignedBytes(MmapMut);
 
 impl AlignedBytes {
     pub(super) fn zeroed(size: usize) -> Result<Self, Error> {
         let map = MmapMut::map_anon(size).map_err(Error::Memory)?;
-        // A search jumps between far-apart rows, and large pages spare it most address look-ups.
-        // It is only advice, so a refusal is no error.
+        // A search jumps between far-apart rows, and huge pages spare it most TLB misses.
         #[cfg(target_os = "linux")]
-        let _ = map.advise(memmap2::Advice::HugePage);
+        if let Err(error) = map.advise(memmap2::Advice::HugePage) {
+            tracing::debug!(%error, "no huge pages for the vector index");
+        }
         Ok(Self(map))
     }
 }

@@ -1,16 +1,22 @@
 //! The sign-code index.
 //!
-//! Rows are projected on their leading principal components, which are mixed at random, and grouped
-//! into lists by k-means. A row's code is the signs of its offset from its list's centre: the
-//! hyperplane hash of [`HashTables`](crate::HashTables), taken locally. With two factors a row, a
-//! code gives an estimate of distance (Gao and Long's RaBitQ). A search estimates the rows of the
-//! nearest lists, and measures only the most promising.
+//! A build takes three steps:
+//!
+//! 1. It projects the rows on their leading principal components, and rotates those at random.
+//! 2. It groups the projected rows into lists by k-means, as in an inverted file.
+//! 3. It codes each row by the signs of its residual, which is the row minus its list's centre.
+//!    That is the hyperplane hash of [`HashTables`](crate::HashTables), taken within a list.
+//!
+//! With two more numbers for each row, a code gives an estimate of the row's distance from a query
+//! (Gao and Long's RaBitQ). A search *estimates* the distances of all rows in the nearest lists,
+//! and then *measures* those of the best candidates from the rows themselves.
 
 mod blocks;
 mod build;
 mod byte_rows;
 mod calibrate;
 mod layout;
+mod parameters;
 mod prefetch;
 mod quantise;
 mod search;
@@ -23,6 +29,7 @@ mod train;
 mod tests;
 
 pub use layout::AlignedBytes;
+use overhear_control::Control;
 
 use crate::{Error, Neighbour, Rows, exact::check_query};
 use layout::Layout;
@@ -39,8 +46,13 @@ pub struct CodeIndex<B = AlignedBytes> {
 impl CodeIndex {
     /// Indexes `rows`, on rayon's threads. On one kind of processor, a seed gives the same bytes.
     pub fn build(rows: Rows, seed: u64) -> Result<Self, Error> {
+        Self::build_with_control(rows, seed, &Control::default())
+    }
+
+    /// Like [`build`](Self::build), but it reports progress and can be stopped.
+    pub fn build_with_control(rows: Rows, seed: u64, control: &Control) -> Result<Self, Error> {
         rows.check_values()?;
-        Self::open(build::build(rows, seed)?)
+        Self::open(build::build(rows, seed, control)?)
     }
 
     /// Copies what [`as_bytes`](Self::as_bytes) gave, from any address, and verifies it.
@@ -88,8 +100,8 @@ impl<B: AsRef<[u8]>> CodeIndex<B> {
         calibrate::default_effort(&self.layout.header, k)
     }
 
-    /// About the `k` rows nearest to `query` among those that `allow` accepts. There are fewer only
-    /// if it accepts fewer.
+    /// Finds approximately the `k` rows nearest to `query`, among those that `allow` accepts. It
+    /// returns fewer only if `allow` accepts fewer.
     ///
     /// `effort` is the number of candidates to measure, and the number of rows estimated grows with
     /// it. `None` stands for [`default_effort`](Self::default_effort).

@@ -1,4 +1,4 @@
-//! Hides the wait for memory whose address is known early.
+//! Prefetches memory into the cache, so that a scan does not wait for it.
 
 use fearless_simd::Simd;
 
@@ -15,7 +15,7 @@ pub fn prefetch<S: Simd>(simd: S, bytes: &[u8]) {
         }
     );
     if let Some(sse2) = simd.level().as_sse2() {
-        for bytes in bytes.as_chunks::<{ super::layout::LINE }>().0 {
+        for bytes in bytes.as_chunks::<{ super::parameters::CACHE_LINE }>().0 {
             line(sse2, bytes.as_ptr().cast());
         }
     }

@@ -1,14 +1,15 @@
-//! Vectors at a byte a value, and their dot products with a query of 16 bits a value.
+//! Quantises stored vectors to 8 bits and queries to 16, and takes their dot products as integers.
 
 use fearless_simd::{Level, Simd, dispatch, f32x16, prelude::*, u32x8, u32x16};
 
-use super::layout::LINE;
-use crate::matrix::dot;
+use super::parameters::CACHE_LINE;
+use crate::matrix::squared_length;
 
 /// The byte that stands for zero.
 const ZERO: u8 = 128;
 
-/// Rounds `values` into `bytes`, and returns the size of a step. `values` become what was stored.
+/// Rounds `values` into `bytes`, and returns the quantisation step. `values` are replaced by the
+/// rounded values.
 pub fn round_to_bytes(values: &mut [f32], bytes: &mut [u8]) -> f32 {
     let step = (largest_magnitude(values) / 127.0).max(f32::MIN_POSITIVE);
     for (value, byte) in values.iter_mut().zip(bytes) {
@@ -20,15 +21,15 @@ pub fn round_to_bytes(values: &mut [f32], bytes: &mut [u8]) -> f32 {
 }
 
 /// Adding this to a value within ±2²² leaves the nearest whole number in the sum's low bits.
-pub const ROUNDER: f32 = 1.5 * (1 << 23) as f32;
+pub const ROUNDING_BIAS: f32 = 1.5 * (1 << 23) as f32;
 
 #[inline(always)]
 fn round(value: f32) -> i32 {
-    (value + ROUNDER).to_bits().wrapping_sub(ROUNDER.to_bits()) as i32
+    (value + ROUNDING_BIAS).to_bits().wrapping_sub(ROUNDING_BIAS.to_bits()) as i32
 }
 
 #[inline(always)]
-fn largest_magnitude(values: &[f32]) -> f32 {
+pub fn largest_magnitude(values: &[f32]) -> f32 {
     // Magnitudes sort as their bits do, and the maximum of integers is vectorised.
     let mut most = 0;
     for value in values {
@@ -37,19 +38,15 @@ fn largest_magnitude(values: &[f32]) -> f32 {
     f32::from_bits(most)
 }
 
-pub fn squared_length(values: &[f32]) -> f32 {
-    dispatch!(overhear_simd::level(), simd => dot(simd, values, values))
-}
-
-/// A query at 16 bits a value, padded like the rows that it meets.
+/// A query at 16 bits a value, padded with zeros to whole cache lines like the stored rows.
 pub struct Query {
-    /// The values for a row's even bytes and for its odd bytes. So parted, they meet the halves of
-    /// the row's 16-bit words without any shuffle.
-    pub even: Vec<[i16; LINE / 2]>,
-    pub odd: Vec<[i16; LINE / 2]>,
+    /// The values for a row's even bytes and for its odd bytes. Kept apart, they line up with the
+    /// halves of the row's 16-bit words, and no shuffle is needed.
+    pub even: Vec<[i16; CACHE_LINE / 2]>,
+    pub odd: Vec<[i16; CACHE_LINE / 2]>,
     pub dimensions: usize,
     pub step: f32,
-    /// For each cache line of a row, what cancels the products with its bytes when all are [`ZERO`].
+    /// For each cache line of a row, the correction for its bytes being offset by [`ZERO`].
     pub biases: Vec<i32>,
     pub squared_length: f32,
 }
@@ -57,10 +54,10 @@ pub struct Query {
 impl Query {
     pub fn new(level: Level, values: &[f32]) -> Self {
         let dimensions = values.len();
-        let mut even = vec![[0; LINE / 2]; dimensions.div_ceil(LINE)];
+        let mut even = vec![[0; CACHE_LINE / 2]; dimensions.div_ceil(CACHE_LINE)];
         let mut odd = even.clone();
-        let (lines, rest) = values.as_chunks::<LINE>();
-        let mut last = [0.0; LINE];
+        let (lines, rest) = values.as_chunks::<CACHE_LINE>();
+        let mut last = [0.0; CACHE_LINE];
         last[..rest.len()].copy_from_slice(rest);
         let squared_length = squared_length(values);
         // By Cauchy-Schwarz, this step keeps any dot product within 31 bits.
@@ -73,7 +70,7 @@ impl Query {
                 let line = lines.get(number).unwrap_or(&last);
                 for at in [0, 16, 32, 48] {
                     let scaled = f32x16::from_slice(simd, &line[at..at + 16]) * step.recip();
-                    let (first, last) = ((scaled + ROUNDER).bitcast::<u32x16<_>>() - ROUNDER.to_bits()).split();
+                    let (first, last) = ((scaled + ROUNDING_BIAS).bitcast::<u32x16<_>>() - ROUNDING_BIAS.to_bits()).split();
                     sums += first + last;
                     let (first, last) = first.narrow(last).cast_signed().split();
                     first.unzip_low(last).store_slice(&mut even[number][at / 2..][..8]);

@@ -4,9 +4,10 @@ use bytemuck::cast_slice;
 use fearless_simd::Level;
 
 use super::{
-    blocks::{self, Lookup, Visit},
+    blocks::{self, LookupTables, Visit},
     byte_rows,
-    layout::{LEAD, View},
+    layout::View,
+    parameters::LEADING_AXES,
     quantise::Query,
     select, signs,
 };
@@ -33,8 +34,8 @@ impl View<'_> {
             return Ok(Vec::new());
         }
         let level = overhear_simd::level();
-        let short_query = Query::new(level, &centred(query, self.mean));
-        let ids = match self.shortlist(level, &short_query, k, budget, allow)? {
+        let quantised_query = Query::new(level, &centred(query, self.mean));
+        let ids = match self.shortlist(level, &quantised_query, k, budget, allow)? {
             Some(ids) => ids,
             None => (0..self.header.rows).filter(|&id| allow(id)).collect(),
         };
@@ -42,13 +43,14 @@ impl View<'_> {
         if self.header.byte_rows == 0 {
             Rows::new(cast_slice(self.rows), query.len())?.measure(query, ids, &mut nearest)?;
         } else {
-            let distances = byte_rows::measure(level, &short_query, self.rows, &ids);
+            let distances = byte_rows::measure(level, &quantised_query, self.rows, &ids);
             ids.into_iter().zip(distances).for_each(|(id, distance)| nearest.offer(id, distance));
         }
         Ok(nearest.into_sorted())
     }
 
-    /// The allowed rows that are worth measuring, or `None` if that is about all of them.
+    /// The allowed rows with the least estimated distances. `None` means that the budget covers the
+    /// whole index, so that every allowed row should be measured.
     fn shortlist(
         &self,
         level: Level,
@@ -63,9 +65,11 @@ impl View<'_> {
         }
         let projected = self.projection.times(level, query);
         // The query's own squared length is left out of these distances, and so of every estimate.
-        let mut distances = self.centres.times(level, &Query::new(level, &projected[..LEAD]));
+        let mut distances =
+            self.centres.times(level, &Query::new(level, &projected[..LEADING_AXES]));
         distances.iter_mut().zip(self.centre_norms).for_each(|(x, norm)| *x = norm - 2.0 * *x);
-        let lookup = Lookup::new(level, &signs::weigh(&projected, self.header.later_spread));
+        let lookup =
+            LookupTables::new(level, &signs::weigh(&projected, self.header.trailing_spread));
         let enough = k.max(budget.candidates - budget.candidates / 4);
 
         while budget.candidates < count {
@@ -73,15 +77,16 @@ impl View<'_> {
             let estimates = lookup.estimate(level, self.blocks, &visits);
             let mut ids = select::least(level, &estimates, budget.candidates);
             for id in &mut ids {
-                let (visit, row) = (*id as usize / blocks::ROWS, *id as usize % blocks::ROWS);
+                let visit = *id as usize / blocks::ROWS;
+                let row = *id as usize % blocks::ROWS;
                 *id = self.ids[visits[visit].block as usize * blocks::ROWS + row];
             }
             ids.retain(|&id| (id as usize) < count && allow(id));
             if ids.len() >= enough {
                 return Ok(Some(ids));
             }
-            // Make up for what the filter took, twice over: the rows that it leaves are farther,
-            // and far rows differ less in distance.
+            // The filter rejected too many, so try again with twice the budget that would make up
+            // for them. The rows that it accepts are farther away, and far rows are harder to rank.
             let growth = (2 * budget.candidates / (ids.len() + 1)).clamp(2, 16);
             budget.candidates = budget.candidates.saturating_mul(growth);
             budget.estimates = budget.estimates.saturating_mul(growth).min(count);
@@ -93,20 +98,24 @@ impl View<'_> {
     fn visits(&self, level: Level, distances: &[f32], rows: usize) -> Result<Vec<Visit>, Error> {
         let lists = (rows as u64 * distances.len() as u64).div_ceil(self.header.rows.into());
         let lists = select::least(level, distances, lists as usize);
-        let (mut total, mut end) = (0, 0);
+        let mut total = 0;
+        let mut end = 0;
         for &list in &lists {
-            let (start, stop) =
-                (self.list_starts[list as usize], self.list_starts[list as usize + 1]);
+            let start = self.list_starts[list as usize];
+            let stop = self.list_starts[list as usize + 1];
             if !(end <= start && start <= stop && stop <= self.header.blocks) {
                 return Err(Error::Corrupt("a list is out of place"));
             }
             (total, end) = (total + (stop - start) as usize, stop);
         }
-        // Lists differ in length, so each writes whole groups, and the next overwrites the excess.
+        // A loop of varying length is mispredicted. So each list writes whole groups of visits, and
+        // the next list overwrites the excess.
         const GROUP: usize = 12;
-        let (mut visits, mut at) = (vec![Visit { block: 0, distance: 0.0 }; total + GROUP], 0);
+        let mut visits = vec![Visit { block: 0, distance: 0.0 }; total + GROUP];
+        let mut at = 0;
         for list in lists {
-            let (start, distance) = (self.list_starts[list as usize], distances[list as usize]);
+            let start = self.list_starts[list as usize];
+            let distance = distances[list as usize];
             let length = (self.list_starts[list as usize + 1] - start) as usize;
             for done in (0..length).step_by(GROUP) {
                 for (number, visit) in visits[at + done..][..GROUP].iter_mut().enumerate() {

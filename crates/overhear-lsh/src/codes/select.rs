@@ -4,11 +4,12 @@ use fearless_simd::{Level, Simd, dispatch, prelude::*};
 
 use crate::exact::load;
 
-/// Values are taken this many at a time.
+/// Values are processed in runs of this many.
 pub const RUN: usize = 32;
 
 /// The positions of the `wanted` least `values`, and perhaps of a few more, in ascending order.
-/// `values` come in whole runs. Infinite ones are never picked, and NaN may hide others.
+/// The length of `values` must be a multiple of [`RUN`]. Infinite values are never picked, and a
+/// NaN may cause others to be missed.
 pub fn least(level: Level, values: &[f32], wanted: usize) -> Vec<u32> {
     dispatch!(level, simd => {
         // A threshold with `wanted` of these minima under it has at least as many values under it,
@@ -18,7 +19,7 @@ pub fn least(level: Level, values: &[f32], wanted: usize) -> Vec<u32> {
     })
 }
 
-/// The least of every `count`th value, from each start.
+/// Deals `values` into `count` groups in turn, and returns the least of each group.
 #[inline(always)]
 fn minima<S: Simd>(simd: S, values: &[f32], count: usize) -> Vec<f32> {
     let lanes = S::f32s::LEN;
@@ -42,17 +43,19 @@ fn minima<S: Simd>(simd: S, values: &[f32], count: usize) -> Vec<f32> {
     minima
 }
 
-/// A number with at least `wanted` of `values` under it, and few more.
+/// Bisects for a threshold that has at least `wanted` of `values` under it, and few more.
 #[inline(always)]
 fn threshold<S: Simd>(simd: S, values: &[f32], wanted: usize) -> f32 {
     let lanes = S::f32s::LEN;
-    let (mut low, mut high) = (S::f32s::splat(simd, f32::MAX), S::f32s::splat(simd, f32::MIN));
+    let mut low = S::f32s::splat(simd, f32::MAX);
+    let mut high = S::f32s::splat(simd, f32::MIN);
     for run in 0..values.len() / lanes {
         let run = load(simd, values, run * lanes);
         low = low.min(run);
         high = high.max(run.simd_lt(f32::INFINITY).select(run, high));
     }
-    let (mut low, mut high) = (low.reduce_min(), high.reduce_max());
+    let mut low = low.reduce_min();
+    let mut high = high.reduce_max();
     let mut enough = f32::INFINITY;
     loop {
         let middle = 0.5 * low + 0.5 * high;
@@ -80,7 +83,8 @@ fn threshold<S: Simd>(simd: S, values: &[f32], wanted: usize) -> f32 {
 fn positions_under<S: Simd>(simd: S, values: &[f32], threshold: f32) -> Vec<u32> {
     // Whether a run has a hit is too random to branch on. So first note the runs that have one.
     let runs = values.as_chunks::<RUN>().0;
-    let (mut hits, mut count) = (vec![(0, 0); runs.len()], 0);
+    let mut hits = vec![(0, 0); runs.len()];
+    let mut count = 0;
     for (number, run) in runs.iter().enumerate() {
         let mut under = 0;
         for part in 0..RUN / S::f32s::LEN {
@@ -91,7 +95,8 @@ fn positions_under<S: Simd>(simd: S, values: &[f32], threshold: f32) -> Vec<u32>
         count += usize::from(under != 0);
     }
     let total: u32 = hits[..count].iter().map(|(_, under)| under.count_ones()).sum();
-    let (mut positions, mut at) = (vec![0; total as usize], 0);
+    let mut positions = vec![0; total as usize];
+    let mut at = 0;
     for position in &mut positions {
         let (start, under) = &mut hits[at];
         *position = *start + under.trailing_zeros();

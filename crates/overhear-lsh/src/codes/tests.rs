@@ -6,7 +6,7 @@ use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 
 use super::{
-    blocks::{self, Entry, Lookup, ROWS, Visit},
+    blocks::{self, Entry, LookupTables, ROWS, Visit},
     byte_rows,
     quantise::Query,
     tiles::ByteMatrix,
@@ -33,13 +33,15 @@ fn plain_distance(a: &[f32], b: &[f32]) -> f32 {
 fn float_kernels() {
     for (name, level) in overhear_simd::levels() {
         for length in LENGTHS {
-            let (a, b) = (noise(length, 1), noise(length, 2));
+            let a = noise(length, 1);
+            let b = noise(length, 2);
             let distance = dispatch!(level, simd => squared_distance(simd, &a, &b));
             assert!((distance / plain_distance(&a, &b) - 1.0).abs() < 1e-5, "{name} {length}");
             let product = dispatch!(level, simd => crate::matrix::dot(simd, &a, &b));
             assert!((product - dot(&a, &b)).abs() < 1e-3, "{name} {length}");
 
-            let (a, b) = (noise(16 * length, 3), noise(16 * length, 4));
+            let a = noise(16 * length, 3);
+            let b = noise(16 * length, 4);
             let least = (0..a.len()).min_by(|&i, &j| (a[i] - b[i]).total_cmp(&(a[j] - b[j])));
             let found = dispatch!(level, simd => least_difference(simd, &a, &b));
             assert_eq!(Some(found as usize), least, "{name} {length}");
@@ -71,11 +73,13 @@ fn matrix_products() {
 fn distances_to_byte_rows() {
     for (name, level) in overhear_simd::levels() {
         for length in LENGTHS {
-            let (rows, query) = (noise(9 * length, 7), noise(length, 8));
+            let rows = noise(9 * length, 7);
+            let query = noise(length, 8);
             let mut stored = vec![0f32; 9 * byte_rows::size(length) / 4];
             let places = cast_slice_mut(&mut stored).chunks_mut(byte_rows::size(length));
             places.zip(rows.chunks(length)).for_each(|(to, row)| byte_rows::write(row.into(), to));
-            let (ids, short) = ([8, 0, 3, 3, 5, 1, 7], Query::new(level, &query));
+            let ids = [8, 0, 3, 3, 5, 1, 7];
+            let short = Query::new(level, &query);
             let found = byte_rows::measure(level, &short, cast_slice(&stored), &ids);
             for (id, found) in ids.into_iter().zip(found) {
                 let right = plain_distance(&rows[id as usize * length..][..length], &query);
@@ -100,7 +104,7 @@ fn estimates_of_blocks() {
         }
         let visits = [2, 0, 1].map(|block| Visit { block, distance: 500.0 * block as f32 });
         for (name, level) in overhear_simd::levels() {
-            let estimates = Lookup::new(level, &query).estimate(level, &stored, &visits);
+            let estimates = LookupTables::new(level, &query).estimate(level, &stored, &visits);
             assert_eq!(estimates[3 * ROWS..], [f32::INFINITY; ROWS]);
             for (at, &estimate) in estimates[..3 * ROWS].iter().enumerate() {
                 let visit = visits[at / ROWS];

@@ -6,7 +6,7 @@ use fearless_simd::{Level, Simd, dispatch, prelude::*};
 use super::quantise::{Query, products, round_to_bytes};
 use crate::exact::load;
 
-/// A matrix has a multiple of this many rows.
+/// The rows in a tile. A matrix has a whole number of tiles.
 pub const TILE: usize = 32;
 
 /// A matrix of bytes in tiles of [`TILE`] rows, and then each row's step. A tile holds four columns
@@ -17,15 +17,16 @@ pub struct ByteMatrix<'a> {
 }
 
 impl<'a> ByteMatrix<'a> {
-    pub fn bytes_a_row(columns: usize) -> usize {
+    pub fn bytes_per_row(columns: usize) -> usize {
         columns.next_multiple_of(4) + size_of::<f32>()
     }
 
-    /// The bytes of a matrix of `values`, which become what was stored.
+    /// Rounds a matrix, and returns its stored bytes. `values` are replaced by the rounded values.
     pub fn store(values: &mut [f32], columns: usize) -> Vec<u8> {
         let quads = columns.div_ceil(4);
         let mut tiles = vec![[[0; 4]; TILE]; values.len() / columns / TILE * quads];
-        let (mut steps, mut bytes) = (Vec::new(), vec![[0; 4]; quads]);
+        let mut steps = Vec::new();
+        let mut bytes = vec![[0; 4]; quads];
         for (row, values) in values.chunks_exact_mut(columns).enumerate() {
             steps.push(round_to_bytes(values, bytes.as_flattened_mut()));
             for (tile, &quad) in tiles[row / TILE * quads..].iter_mut().zip(&bytes) {
@@ -50,13 +51,14 @@ impl<'a> ByteMatrix<'a> {
 
     #[inline(always)]
     fn multiply<S: Simd>(&self, simd: S, query: &Query, steps: &mut [f32]) {
-        let (lanes, quads) = (S::i32s::LEN, query.dimensions.div_ceil(4));
+        let lanes = S::i32s::LEN;
+        let quads = query.dimensions.div_ceil(4);
         let even = &cast_slice::<_, [i16; 2]>(&query.even)[..quads];
         let odd = &cast_slice::<_, [i16; 2]>(&query.odd)[..quads];
         let bias = query.biases.iter().fold(0i32, |sum, &bias| sum.wrapping_add(bias));
         for (number, steps) in steps.as_chunks_mut::<TILE>().0.iter_mut().enumerate() {
             let tile = &self.quads[number * quads..][..quads];
-            // Room for the narrowest vectors. Wider ones use only the first few.
+            // The narrowest instruction set needs all these sums. Wider ones use the first few.
             let mut sums = [S::i32s::splat(simd, bias); TILE / 4];
             for quad in 0..quads {
                 let even = S::i32s::splat(simd, bytemuck::cast(even[quad])).bitcast();

@@ -1,9 +1,11 @@
-//! Every window of an 8-bit series that is within a range of a query, in stages that can run on
-//! different machines.
+//! Range search: finds every window of an 8-bit series whose DTW distance from a query is within a
+//! given range. Its stages can run on different machines.
 //!
-//! 1. **Summarise.** [`Query::ladder`] gives ever finer [`Summary`]s, the first of a few bytes.
-//! 2. **Screen.** A [`Screen`], made from one summary alone, narrows the [`Starts`] at which a match
-//!    is still possible, from a series' stored outline or from its samples. It never drops a match.
+//! 1. **Summarise.** [`Query::ladder`] gives a series of ever finer [`Summary`]s, which is called
+//!    a ladder. The first takes only a few bytes.
+//! 2. **Screen.** A [`Screen`], made from one summary alone, narrows the [`Starts`] at which a
+//!    match is still possible, from a series' stored outline or from its samples. It never drops a
+//!    match.
 //! 3. **Verify.** [`Query::verify`] turns the starts that are left into exact [`Hit`]s.
 //!
 //! ```
@@ -21,6 +23,7 @@
 //! # Ok::<(), overhear_warp::Error>(())
 //! ```
 
+mod parameters;
 mod query;
 mod screen;
 mod segments;
@@ -29,9 +32,9 @@ mod stored;
 mod summary;
 mod verify;
 
-pub use query::{MAX_LEN, MAX_REACH, Query};
+pub use parameters::{MAX_LEN, MAX_REACH, STORED_BLOCK};
+pub use query::Query;
 pub use screen::Screen;
 pub use starts::Starts;
-pub use stored::STORED_BLOCK;
 pub use summary::{Bound, Summary};
 pub use verify::Hit;

@@ -1,23 +1,19 @@
-//! A series to look for, and how near a window must be.
+//! A range query: the series to look for, and how near a window must be to match.
 
 use serde::{Deserialize, Serialize};
 
+use super::parameters::{MAX_LEN, MAX_REACH};
 use crate::Error;
 
-/// The most samples in a query.
-pub const MAX_LEN: usize = 1 << 20;
-/// The greatest reach.
-pub const MAX_REACH: usize = 1 << 12;
-
-/// What a query and each of its summaries both carry.
+/// What counts as a match. A query and each of its summaries carry the same criteria.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-pub(super) struct Terms {
+pub(super) struct Criteria {
     pub len: usize,
     pub reach: usize,
     pub range: f64,
 }
 
-impl Terms {
+impl Criteria {
     pub fn checked(self) -> Result<Self, Error> {
         if !(0.0..=255.0).contains(&self.range) {
             return Err(Error::Setting {
@@ -26,11 +22,12 @@ impl Terms {
                 allowed: "from 0 to 255".into(),
             });
         }
-        Error::unless_within("reach", self.reach, 0..=MAX_REACH)?;
-        Error::unless_within("number of samples in the query", self.len, 1..=MAX_LEN)?;
+        Error::check_range("reach", self.reach, 0..=MAX_REACH)?;
+        Error::check_range("number of samples in the query", self.len, 1..=MAX_LEN)?;
         Ok(self)
     }
 
+    /// The RMS difference that a sum of squared differences stands for.
     pub fn distance(&self, total: u64) -> f64 {
         (total as f64 / self.len as f64).sqrt()
     }
@@ -48,7 +45,7 @@ impl Terms {
 #[serde(try_from = "Unchecked", into = "Unchecked")]
 pub struct Query {
     pub(super) samples: Vec<u8>,
-    pub(super) terms: Terms,
+    pub(super) criteria: Criteria,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -68,8 +65,8 @@ impl TryFrom<Unchecked> for Query {
 }
 
 impl From<Query> for Unchecked {
-    fn from(Query { samples, terms }: Query) -> Self {
-        Self { samples, range: terms.range, reach: terms.reach }
+    fn from(Query { samples, criteria }: Query) -> Self {
+        Self { samples, range: criteria.range, reach: criteria.reach }
     }
 }
 
@@ -77,7 +74,7 @@ impl Query {
     /// Looks for windows whose DTW distance at `reach`, divided by the root of the query's length,
     /// is at most `range`. The range is thus an RMS difference a sample.
     pub fn new(samples: Vec<u8>, range: f64, reach: usize) -> Result<Self, Error> {
-        Ok(Self { terms: Terms { len: samples.len(), reach, range }.checked()?, samples })
+        Ok(Self { criteria: Criteria { len: samples.len(), reach, range }.checked()?, samples })
     }
 
     /// The series to look for.
@@ -87,11 +84,11 @@ impl Query {
 
     /// The greatest distance of a match.
     pub fn range(&self) -> f64 {
-        self.terms.range
+        self.criteria.range
     }
 
     /// How far apart two matched samples may be.
     pub fn reach(&self) -> usize {
-        self.terms.reach
+        self.criteria.reach
     }
 }

@@ -1,34 +1,35 @@
-//! Ruling out starts with a summary alone.
+//! Rules out the starts at which no match is possible, using only a summary of the query.
 
 use std::{ops::Range, sync::OnceLock};
 
 use fearless_simd::{dispatch, prelude::*};
 
-use super::{Query, Starts, Summary, query::Terms, stored::StoredBound, summary::Decoded};
+use super::{
+    Query, Starts, Summary,
+    parameters::{SKIP_SAMPLES, STARTS_PER_OUTLINE_BOUND},
+    query::Criteria,
+    stored::StoredBound,
+    summary::Decoded,
+};
 use crate::{
     Envelope, Error, Outline, Sample,
     outline::{ABANDON_SAMPLES, OutlineBound},
 };
 
-/// Neighbouring starts that an outline bounds at once against samples.
-const NEIGHBOURS: usize = 128;
-/// The grain at which the open stretches of a sampled envelope are skipped.
-const GRAIN: usize = 64;
-
 /// A summary made ready to screen any number of series.
 pub struct Screen {
-    terms: Terms,
+    criteria: Criteria,
     kind: Kind,
 }
 
 enum Kind {
-    Outline(Box<Outlined>),
-    /// The envelope, and the runs of it that can charge anything.
+    Outline(Box<OutlineBounds>),
+    /// The envelope, and the runs in which it is bounded. Elsewhere it adds nothing.
     Envelope(Envelope<u8>, Vec<Range<usize>>),
 }
 
 /// Each form of the bound is prepared when it is first needed.
-struct Outlined {
+struct OutlineBounds {
     outline: Outline<u8>,
     stored: OnceLock<StoredBound>,
     single: OnceLock<OutlineBound<u8>>,
@@ -40,7 +41,7 @@ impl Query {
     /// own outline in blocks of one sample.
     pub fn screen(&self) -> Screen {
         let extremes = Envelope { lower: self.samples.clone(), upper: self.samples.clone() };
-        Screen::of_outline(self.terms, Outline { len: self.terms.len, block: 1, extremes })
+        Screen::of_outline(self.criteria, Outline { len: self.criteria.len, block: 1, extremes })
     }
 }
 
@@ -48,25 +49,27 @@ impl Screen {
     /// Checks and decodes `summary`.
     pub fn new(summary: &Summary) -> Result<Self, Error> {
         Ok(match summary.decode()? {
-            (terms, Decoded::Outline(outline)) => Self::of_outline(terms, outline),
-            (terms, Decoded::Envelope(envelope)) => {
-                let runs = closed_runs(&envelope);
-                Self { terms, kind: Kind::Envelope(envelope, runs) }
+            (criteria, Decoded::Outline(outline)) => Self::of_outline(criteria, outline),
+            (criteria, Decoded::Envelope(envelope)) => {
+                let runs = bounded_runs(&envelope);
+                Self { criteria, kind: Kind::Envelope(envelope, runs) }
             }
         })
     }
 
-    fn of_outline(terms: Terms, outline: Outline<u8>) -> Self {
-        let (stored, single, neighbours) = Default::default();
-        Self {
-            terms,
-            kind: Kind::Outline(Box::new(Outlined { outline, stored, single, neighbours })),
-        }
+    fn of_outline(criteria: Criteria, outline: Outline<u8>) -> Self {
+        let bounds = OutlineBounds {
+            outline,
+            stored: OnceLock::new(),
+            single: OnceLock::new(),
+            neighbours: OnceLock::new(),
+        };
+        Self { criteria, kind: Kind::Outline(Box::new(bounds)) }
     }
 
     /// The number of samples in the query.
     pub fn query_len(&self) -> usize {
-        self.terms.len
+        self.criteria.len
     }
 
     /// The `starts` that survive a series' stored outline: the `[least, greatest]` sample of each
@@ -77,7 +80,7 @@ impl Screen {
         match &self.kind {
             Kind::Outline(query) => {
                 let bound =
-                    query.stored.get_or_init(|| StoredBound::new(&query.outline, self.terms));
+                    query.stored.get_or_init(|| StoredBound::new(&query.outline, self.criteria));
                 bound.screen(outline, starts)
             }
             Kind::Envelope(..) => starts.clone(),
@@ -91,15 +94,16 @@ impl Screen {
 
     #[inline(always)]
     fn samples_with<S: Simd>(&self, simd: S, series: &[u8], starts: &Starts) -> Starts {
-        let Terms { len, reach, .. } = self.terms;
-        let (end, budget) = ((series.len() + 1).saturating_sub(len), self.terms.budget() as f64);
+        let Criteria { len, reach, .. } = self.criteria;
+        let end = (series.len() + 1).saturating_sub(len);
+        let budget = self.criteria.budget() as f64;
         let mut survivors = Starts::default();
         match &self.kind {
             Kind::Outline(query) => {
-                for piece in starts.pieces(NEIGHBOURS, end) {
+                for piece in starts.pieces(STARTS_PER_OUTLINE_BOUND, end) {
                     let (bound, windows) = match piece.len() {
                         1 => (&query.single, 1),
-                        _ => (&query.neighbours, NEIGHBOURS),
+                        _ => (&query.neighbours, STARTS_PER_OUTLINE_BOUND),
                     };
                     let bound =
                         bound.get_or_init(|| OutlineBound::new(&query.outline, reach, windows));
@@ -110,7 +114,8 @@ impl Screen {
             }
             Kind::Envelope(Envelope { lower, upper }, runs) => {
                 'starts: for start in starts.pieces(1, end) {
-                    let (window, mut total) = (&series[start.start..], 0.0);
+                    let window = &series[start.start..];
+                    let mut total = 0.0;
                     for run in runs {
                         total += u8::excess(
                             simd,
@@ -130,18 +135,19 @@ impl Screen {
     }
 }
 
-/// Short runs that cover every position at which `envelope` is not open, the narrowest first.
-fn closed_runs(envelope: &Envelope<u8>) -> Vec<Range<usize>> {
+/// Short runs that cover every position at which `envelope` is bounded. The narrowest come first,
+/// since they rule a window out soonest.
+fn bounded_runs(envelope: &Envelope<u8>) -> Vec<Range<usize>> {
     let len = envelope.lower.len();
-    let room = |run: &Range<usize>| {
+    let mean_width = |run: &Range<usize>| {
         let widths =
             run.clone().map(|at| usize::from(envelope.upper[at].abs_diff(envelope.lower[at])));
         widths.sum::<usize>() / run.len()
     };
-    let mut closed = Starts::default();
-    let grains = (0..len).step_by(GRAIN).map(|start| start..len.min(start + GRAIN));
-    grains.filter(|grain| room(grain) < 255).for_each(|grain| closed.push(grain));
-    let mut runs: Vec<_> = closed.pieces(ABANDON_SAMPLES, len).collect();
-    runs.sort_by_cached_key(room);
+    let mut bounded = Starts::default();
+    let units = (0..len).step_by(SKIP_SAMPLES).map(|start| start..len.min(start + SKIP_SAMPLES));
+    units.filter(|unit| mean_width(unit) < 255).for_each(|unit| bounded.push(unit));
+    let mut runs: Vec<_> = bounded.pieces(ABANDON_SAMPLES, len).collect();
+    runs.sort_by_cached_key(mean_width);
     runs
 }

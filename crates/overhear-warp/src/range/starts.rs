@@ -1,4 +1,4 @@
-//! The places where a match may still start.
+//! The set of positions at which a match may still start. Each stage of a search narrows it.
 
 use std::ops::Range;
 
@@ -53,7 +53,8 @@ impl Starts {
     /// The starts below `end`, cut at every multiple of `size`.
     pub(super) fn pieces(&self, size: usize, end: usize) -> impl Iterator<Item = Range<usize>> {
         self.runs.iter().filter(move |run| run.start < end).flat_map(move |run| {
-            let (start, end) = (run.start, run.end.min(end));
+            let start = run.start;
+            let end = run.end.min(end);
             (start / size..end.div_ceil(size))
                 .map(move |at| start.max(at * size)..end.min((at + 1) * size))
         })

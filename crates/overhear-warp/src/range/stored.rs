@@ -1,29 +1,28 @@
-//! The outline bound against a series of which only an outline is at hand.
+//! The outline bound against a stored outline, which rules out starts without decoding the series.
 //!
-//! All starts within one stored block are bounded together. Relative to that block, each part of the
-//! query always faces the same few stored blocks, so what it costs is a function of two stored bytes:
-//! a look-up in two tables that are made once for the query.
+//! All starts within one stored block are bounded together. Relative to that block, each part of
+//! the query always faces the same few stored blocks, so what it costs is a function of two stored
+//! bytes: a look-up in two tables that are made once for the query.
 
 use std::ops::Range;
 
-use super::{Starts, query::Terms};
+use super::{
+    Starts,
+    parameters::{STORED_BLOCK, STORED_TOLERANCE},
+    query::Criteria,
+};
 use crate::{
     Envelope, Outline,
     sample::{greatest, least},
 };
 
-/// The samples in a block of a stored outline.
-pub const STORED_BLOCK: usize = 256;
-/// How far a stored extreme may be from the samples', which another decoder may have produced.
-const TOLERANCE: u8 = 1;
-
-/// What a stored minimum and a stored maximum cost, by their value.
-struct Prices {
+/// The cost of each possible value of a stored minimum, and of a stored maximum.
+struct CostTables {
     minimum: [u32; 256],
     maximum: [u32; 256],
 }
 
-impl Prices {
+impl CostTables {
     #[inline(always)]
     fn of(&self, minimum: u8, maximum: u8) -> u64 {
         u64::from(self.minimum[usize::from(minimum)])
@@ -31,36 +30,40 @@ impl Prices {
     }
 }
 
-/// Query extremes that must be matched within the stored `blocks`, counted in the padded outline.
-struct Reaching {
+/// A part of the query. Its extremes are charged for lying outside those of the stored `blocks`,
+/// which are counted in the padded outline.
+struct QueryPart {
     blocks: Range<usize>,
-    prices: Prices,
+    costs: CostTables,
 }
 
-/// A stored block that every window holds, whose extremes must be matched within `lower..=upper`.
-struct Held {
+/// A stored block that lies inside every window. Its extremes are charged for lying outside
+/// `lower..=upper`, which is the query's range nearby.
+struct InnerBlock {
     block: usize,
     lower: u8,
     upper: u8,
 }
 
 pub(super) struct StoredBound {
-    terms: Terms,
+    criteria: Criteria,
+    /// The common level that every interval is stretched to include; see [`crate::outline`].
     level: u8,
     /// Blocks put before the outline, for the reach of the first samples.
     padding: usize,
-    /// Any [`Reaching::blocks`] is covered by two runs of this many blocks.
+    /// Any [`QueryPart::blocks`] is covered by two runs of this many blocks.
     span: usize,
-    /// The loudest first.
-    reaching: Vec<Reaching>,
-    /// The quietest first.
-    held: Vec<Held>,
+    /// The loudest come first, since they rule out most.
+    query_parts: Vec<QueryPart>,
+    /// Those that face the quietest parts of the query come first, for the same reason.
+    inner_blocks: Vec<InnerBlock>,
 }
 
 impl StoredBound {
-    pub(super) fn new(query: &Outline<u8>, terms: Terms) -> Self {
-        let (level, reach, padding) =
-            (query.common_level(), terms.reach, terms.reach.div_ceil(STORED_BLOCK));
+    pub(super) fn new(query: &Outline<u8>, criteria: Criteria) -> Self {
+        let level = query.common_level();
+        let reach = criteria.reach;
+        let padding = criteria.reach.div_ceil(STORED_BLOCK);
         let faced = |positions: &Range<usize>| {
             let first = padding * STORED_BLOCK + positions.start - reach;
             let last = padding * STORED_BLOCK + positions.end - 1 + STORED_BLOCK - 1 + reach;
@@ -68,42 +71,43 @@ impl StoredBound {
         };
         let blocks: Vec<_> =
             query.blocks().map(|(at, low, high)| (faced(&at), low, high)).collect();
-        let mut reaching: Vec<_> = blocks
+        let mut query_parts: Vec<_> = blocks
             .chunk_by(|a, b| a.0 == b.0)
             .map(|part| {
                 let highs = shortfalls(part.iter().map(|block| block.2), level);
+                // Complementing the bytes turns minima into maxima.
                 let mut lows = shortfalls(part.iter().map(|block| !block.1), !level);
                 lows.reverse();
-                Reaching {
+                QueryPart {
                     blocks: part[0].0.clone(),
-                    prices: Prices { minimum: lows, maximum: highs },
+                    costs: CostTables { minimum: lows, maximum: highs },
                 }
             })
             .collect();
-        reaching.sort_by_key(|part| std::cmp::Reverse(part.prices.of(level, level)));
-        let widths = || reaching.iter().map(|part| part.blocks.len());
+        query_parts.sort_by_key(|part| std::cmp::Reverse(part.costs.of(level, level)));
+        let widths = || query_parts.iter().map(|part| part.blocks.len());
         let span = widths().min().unwrap_or(1).max(widths().max().unwrap_or(1).div_ceil(2));
 
-        let mut held: Vec<_> = (1..terms.len / STORED_BLOCK)
+        let mut inner_blocks: Vec<_> = (1..criteria.len / STORED_BLOCK)
             .map(|block| {
                 let first = ((block - 1) * STORED_BLOCK + 1).saturating_sub(reach);
-                let end = terms.len.min((block + 1) * STORED_BLOCK + reach);
+                let end = criteria.len.min((block + 1) * STORED_BLOCK + reach);
                 let near = first / query.block..end.div_ceil(query.block);
                 let lower = least(&query.extremes.lower[near.clone()]).min(level);
                 let upper = greatest(&query.extremes.upper[near]).max(level);
-                Held {
+                InnerBlock {
                     block,
-                    lower: lower.saturating_sub(TOLERANCE),
-                    upper: upper.saturating_add(TOLERANCE),
+                    lower: lower.saturating_sub(STORED_TOLERANCE),
+                    upper: upper.saturating_add(STORED_TOLERANCE),
                 }
             })
             .collect();
-        held.sort_by_key(|held| held.upper - held.lower);
-        Self { terms, level, padding, span, reaching, held }
+        inner_blocks.sort_by_key(|block| block.upper - block.lower);
+        Self { criteria, level, padding, span, query_parts, inner_blocks }
     }
 
     pub(super) fn screen(&self, outline: &[[u8; 2]], starts: &Starts) -> Starts {
-        let end = (outline.len() * STORED_BLOCK + 1).saturating_sub(self.terms.len);
+        let end = (outline.len() * STORED_BLOCK + 1).saturating_sub(self.criteria.len);
         let pieces: Vec<_> = starts.pieces(STORED_BLOCK, end).collect();
         if pieces.is_empty() {
             return Starts::default();
@@ -115,25 +119,25 @@ impl StoredBound {
         };
         let Envelope { lower, upper } = Envelope::around(&padded(0), &padded(1), 0, self.span - 1);
 
-        // A step at a time over all that are left keeps its tables in the cache.
-        let budget = self.terms.budget();
+        // Apply each term to all surviving blocks before the next, so that its tables stay cached.
+        let budget = self.criteria.budget();
         let mut alive: Vec<_> =
             pieces.iter().map(|piece| (piece.start / STORED_BLOCK, 0)).collect();
         alive.dedup();
-        for step in 0..self.reaching.len().max(self.held.len()) {
-            if let Some(Held { block, lower, upper }) = self.held.get(step) {
-                charge(&mut alive, budget, |at| {
+        for step in 0..self.query_parts.len().max(self.inner_blocks.len()) {
+            if let Some(InnerBlock { block, lower, upper }) = self.inner_blocks.get(step) {
+                add_costs(&mut alive, budget, |at| {
                     let [low, high] = outline[at + block];
                     u64::from(lower.saturating_sub(low)).pow(2)
                         + u64::from(high.saturating_sub(*upper)).pow(2)
                 });
             }
-            if let Some(Reaching { blocks, prices }) = self.reaching.get(step) {
-                let (first, second) =
-                    (blocks.start, blocks.start.max(blocks.end.saturating_sub(self.span)));
-                charge(&mut alive, budget, |at| {
+            if let Some(QueryPart { blocks, costs }) = self.query_parts.get(step) {
+                let first = blocks.start;
+                let second = blocks.start.max(blocks.end.saturating_sub(self.span));
+                add_costs(&mut alive, budget, |at| {
                     let low = lower[at + first].min(lower[at + second]);
-                    prices.of(low, upper[at + first].max(upper[at + second]))
+                    costs.of(low, upper[at + first].max(upper[at + second]))
                 });
             }
             if alive.is_empty() {
@@ -152,13 +156,13 @@ impl StoredBound {
     }
 }
 
-/// Adds each block's price to its total, and drops those over `budget` without a branch.
+/// Adds each block's cost to its total, and drops those over `budget` without a branch.
 #[inline(always)]
-fn charge(alive: &mut Vec<(usize, u64)>, budget: u64, price: impl Fn(usize) -> u64) {
+fn add_costs(alive: &mut Vec<(usize, u64)>, budget: u64, cost: impl Fn(usize) -> u64) {
     let mut kept = 0;
     for at in 0..alive.len() {
         let (block, total) = alive[at];
-        let total = total + price(block);
+        let total = total + cost(block);
         alive[kept] = (block, total);
         kept += usize::from(total <= budget);
     }
@@ -170,13 +174,14 @@ fn shortfalls(peaks: impl Iterator<Item = u8>, level: u8) -> [u32; 256] {
     let mut counts = [0; 256];
     peaks.for_each(|peak| counts[usize::from(peak)] += 1);
     let mut squares = [0; 256];
-    let (mut above, mut sum) = (0, 0);
+    let mut above = 0;
+    let mut sum = 0;
     for ceiling in (0..255).rev() {
         above += counts[ceiling + 1];
         squares[ceiling] = squares[ceiling + 1] + 2 * sum + above;
         sum += above;
     }
     std::array::from_fn(|stored| {
-        squares[usize::from((stored as u8).saturating_add(TOLERANCE).max(level))]
+        squares[usize::from((stored as u8).saturating_add(STORED_TOLERANCE).max(level))]
     })
 }

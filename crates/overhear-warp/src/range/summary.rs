@@ -1,17 +1,13 @@
-//! What travels in place of a query.
+//! A query's summaries: the encoded lower bounds that are sent to peers in place of the query.
 
 use serde::{Deserialize, Serialize};
 
-use super::{Query, query::Terms};
+use super::{
+    Query,
+    parameters::{LADDER_BLOCKS, MAX_BLOCK_BUDGET, MIN_OUTLINE_BLOCKS},
+    query::Criteria,
+};
 use crate::{Envelope, Error, Outline, Sampled, Uniform};
-
-/// The block lengths of the outline ladder, coarsest first.
-const RUNGS: [usize; 4] = [2048, 512, 128, 32];
-/// An outline with fewer blocks than this rules out too little to be worth a round trip.
-const FEWEST_BLOCKS: usize = 16;
-/// Only a block's two extremes are sure to differ, and they must outweigh what the range allows the
-/// whole block. A rung is worth sending while that allowance is at most this.
-const BLOCK_ALLOWANCE: f64 = 256.0;
 
 /// Which lower bound stands in for a query.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -38,7 +34,8 @@ enum Form {
 /// An encoded bound with the query's length, reach and range. It is checked when it is used.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Summary {
-    terms: Terms,
+    #[serde(rename = "terms")]
+    criteria: Criteria,
     form: Form,
     #[serde(with = "serde_bytes")]
     bytes: Vec<u8>,
@@ -53,13 +50,14 @@ impl Query {
     /// The summaries to screen with in turn, until no start is left or the query itself is needed.
     /// For outlines, the first is the smallest that suits the range; the other bounds have one.
     pub fn ladder(&self, bound: Bound) -> Vec<Summary> {
-        let Terms { len, reach, range } = self.terms;
+        let Criteria { len, reach, range } = self.criteria;
         let count = |share: f64| ((share * len as f64).round() as usize).clamp(1, len);
         let forms = match bound {
             Bound::Outline => {
-                let [coarse @ .., finest] = RUNGS;
+                let [coarse @ .., finest] = LADDER_BLOCKS;
                 let suits = |&block: &usize| {
-                    block * FEWEST_BLOCKS <= len && range * range * block as f64 <= BLOCK_ALLOWANCE
+                    block * MIN_OUTLINE_BLOCKS <= len
+                        && range * range * block as f64 <= MAX_BLOCK_BUDGET
                 };
                 coarse
                     .into_iter()
@@ -86,7 +84,11 @@ impl Query {
                 }
                 Form::Envelope => Ok(envelope().encode()),
             };
-            Summary { terms: self.terms, form, bytes: bytes.expect("the sizes fit the query") }
+            Summary {
+                criteria: self.criteria,
+                form,
+                bytes: bytes.expect("the sizes fit the query"),
+            }
         };
         forms.into_iter().map(summary).collect()
     }
@@ -95,20 +97,21 @@ impl Query {
 impl Summary {
     /// The number of samples in the query.
     pub fn query_len(&self) -> usize {
-        self.terms.len
+        self.criteria.len
     }
 
     /// An envelope that holds the query's. The [`Envelope::gap`] of two says how unlike they are.
     pub fn envelope(&self) -> Result<Envelope<u8>, Error> {
         Ok(match self.decode()? {
-            (terms, Decoded::Outline(outline)) => outline.envelope(terms.reach),
+            (criteria, Decoded::Outline(outline)) => outline.envelope(criteria.reach),
             (_, Decoded::Envelope(envelope)) => envelope,
         })
     }
 
-    pub(super) fn decode(&self) -> Result<(Terms, Decoded), Error> {
-        let terms = self.terms.checked()?;
-        let (bytes, len) = (&self.bytes, terms.len);
+    pub(super) fn decode(&self) -> Result<(Criteria, Decoded), Error> {
+        let criteria = self.criteria.checked()?;
+        let bytes = &self.bytes;
+        let len = criteria.len;
         let decoded = match self.form {
             Form::Outline { block } => Decoded::Outline(Outline::decode(bytes, len, block)?),
             Form::Sampled { count } => {
@@ -119,6 +122,6 @@ impl Summary {
             }
             Form::Envelope => Decoded::Envelope(Envelope::decode(bytes, len)?),
         };
-        Ok((terms, decoded))
+        Ok((criteria, decoded))
     }
 }

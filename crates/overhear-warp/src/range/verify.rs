@@ -1,24 +1,23 @@
-//! Exact distances, for as few windows as it takes.
+//! Computes exact distances for as few windows as possible, by branch and bound.
 //!
-//! A path that may begin and end at any of some neighbouring starts costs at most as much as any of
-//! their windows, and takes little longer to find than one. So the run of starts with the least such
-//! bound is halved, again and again, until a single start is the least: the best window left.
+//! Take a run of neighbouring starts, and let a path begin and end at any of their windows. Its
+//! cost is a lower bound for all of them, and takes little longer to find than one window's. The
+//! run with the least bound is bisected until that run is a single start, which is then the best
+//! window left.
 
 use std::{cmp::Reverse, collections::BTreeMap, collections::BinaryHeap, ops::Range};
 
 use fearless_simd::{Level, dispatch};
 
-use super::{Query, Starts, segments};
+use super::{
+    Query, Starts,
+    parameters::{CELLS_WHERE_ALL_MATCH, MAX_STARTS_PER_RUN, UNRELATED_COST_SHARE},
+    segments,
+};
 use crate::{Band, Error, Real, pair::least_total};
 
-/// The most starts that are first bounded together.
-const LONGEST_RUN: usize = 512;
 /// Single precision holds every whole number below this.
 const EXACT_IN_F32: u64 = 1 << 24;
-/// Warping against unrelated sound leaves about this share of a query's liveliness as its cost.
-const UNRELATED_SHARE: f64 = 0.1;
-/// Cells for each sample of the query and each start, where nearly every start is a match.
-const CROWDED_CELLS: f64 = 4.0;
 
 /// A window within range.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -29,22 +28,23 @@ pub struct Hit {
     pub distance: f64,
 }
 
-/// Neighbouring starts. The order is that in which they are taken up.
+/// Neighbouring starts. Runs are ordered by their bounds, and the least is taken first.
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
 struct Run {
     /// No window of the run has a lower total.
-    floor: u64,
+    lower_bound: u64,
     start: usize,
     end: usize,
-    /// Whether `floor` comes from warping this very run, which for one start makes it exact.
+    /// Whether `lower_bound` comes from warping this very run, which for one start makes it exact.
     warped: bool,
 }
 
 impl Query {
-    /// The windows at `starts` that are within range, nearest first and earliest first among equals.
-    /// A window that overlaps one listed before it is left out.
+    /// The windows at `starts` that are within range, nearest first and earliest first among
+    /// equals. A window that overlaps one listed before it is left out.
     ///
-    /// `proceed` is told of the table cells that are about to be filled, and can stop the search.
+    /// `proceed` gets the number of cells that are about to be filled, and stops the search by
+    /// returning `false`.
     pub fn verify(
         &self,
         series: &[u8],
@@ -62,28 +62,32 @@ impl Query {
         starts: &Starts,
         proceed: &mut dyn FnMut(u64) -> bool,
     ) -> Result<Vec<Hit>, Error> {
-        let spend = &mut |cells| if proceed(cells) { Ok(()) } else { Err(Error::Interrupted) };
+        let count_cells =
+            &mut |cells| if proceed(cells) { Ok(()) } else { Err(Error::Interrupted) };
         let pieces =
-            dispatch!(level, simd => segments::survivors(simd, self, series, starts, spend))?;
-        let neighbours = pieces
-            .chunk_by(|a, b| a.starts.end == b.starts.start && b.starts.start % LONGEST_RUN != 0);
-        let runs = neighbours.map(|pieces| {
-            let floor = pieces.iter().map(|piece| piece.floor).min().unwrap_or(0);
-            let (start, end) = (pieces[0].starts.start, pieces[pieces.len() - 1].starts.end);
-            Reverse(Run { floor, start, end, warped: false })
+            dispatch!(level, simd => segments::survivors(simd, self, series, starts, count_cells))?;
+        let neighbours = pieces.chunk_by(|a, b| {
+            a.starts.end == b.starts.start && b.starts.start % MAX_STARTS_PER_RUN != 0
         });
-        if self.terms.budget() < EXACT_IN_F32 {
-            self.best_first::<f32>(level, series, runs.collect(), spend)
+        let runs = neighbours.map(|pieces| {
+            let lower_bound = pieces.iter().map(|piece| piece.lower_bound).min().unwrap_or(0);
+            let start = pieces[0].starts.start;
+            let end = pieces[pieces.len() - 1].starts.end;
+            Reverse(Run { lower_bound, start, end, warped: false })
+        });
+        if self.criteria.budget() < EXACT_IN_F32 {
+            self.best_first::<f32>(level, series, runs.collect(), count_cells)
         } else {
-            self.best_first::<f64>(level, series, runs.collect(), spend)
+            self.best_first::<f64>(level, series, runs.collect(), count_cells)
         }
     }
 
-    /// A rough forecast of the cells that [`Query::verify`] fills for each start in unrelated sound.
+    /// A rough forecast of the cells that [`Query::verify`] fills for each start in unrelated
+    /// sound.
     pub fn cells_per_start(&self) -> f64 {
-        let unrelated = UNRELATED_SHARE * segments::liveliness(&self.samples) as f64;
-        let share = self.terms.budget() as f64 / unrelated.max(1.0);
-        self.terms.len as f64 * if share < 1.0 { share } else { CROWDED_CELLS }
+        let unrelated = UNRELATED_COST_SHARE * segments::variation(&self.samples) as f64;
+        let share = self.criteria.budget() as f64 / unrelated.max(1.0);
+        self.criteria.len as f64 * if share < 1.0 { share } else { CELLS_WHERE_ALL_MATCH }
     }
 
     fn best_first<T: Real>(
@@ -91,34 +95,36 @@ impl Query {
         level: Level,
         series: &[u8],
         mut runs: BinaryHeap<Reverse<Run>>,
-        spend: &mut dyn FnMut(u64) -> Result<(), Error>,
+        count_cells: &mut dyn FnMut(u64) -> Result<(), Error>,
     ) -> Result<Vec<Hit>, Error> {
-        let (len, limit) = (self.terms.len, T::nearest(self.terms.budget() as f64));
+        let len = self.criteria.len;
+        let limit = T::nearest(self.criteria.budget() as f64);
         let widen =
             |samples: &[u8]| samples.iter().map(|&sample| T::from(sample)).collect::<Vec<_>>();
         let query = widen(&self.samples);
         let mut hits = BTreeMap::new();
         while let Some(Reverse(run)) = runs.pop() {
-            let Range { start, end } = clear_of(&hits, run.start..run.end, len);
+            let Range { start, end } = without_overlaps(&hits, run.start..run.end, len);
             if start >= end {
                 continue;
             }
             if !run.warped || (start, end) != (run.start, run.end) {
                 let windows = widen(&series[start..end - 1 + len]);
-                let band = Band::new(len, windows.len(), self.terms.reach);
+                let band = Band::new(len, windows.len(), self.criteria.reach);
                 let total = dispatch!(level, simd => {
-                    least_total(simd, band, (&query, &windows), end - start, limit, spend)
+                    least_total(simd, band, (&query, &windows), end - start, limit, count_cells)
                 })?;
                 if total <= limit {
-                    let floor = run.floor.max(total.into() as u64);
-                    runs.push(Reverse(Run { floor, start, end, warped: true }));
+                    let lower_bound = run.lower_bound.max(total.into() as u64);
+                    runs.push(Reverse(Run { lower_bound, start, end, warped: true }));
                 }
             } else if end - start == 1 {
-                hits.insert(start, run.floor);
+                hits.insert(start, run.lower_bound);
             } else {
                 let middle = start.midpoint(end);
-                let half =
-                    |start, end| Reverse(Run { floor: run.floor, start, end, warped: false });
+                let half = |start, end| {
+                    Reverse(Run { lower_bound: run.lower_bound, start, end, warped: false })
+                };
                 runs.extend([half(start, middle), half(middle, end)]);
             }
         }
@@ -126,14 +132,14 @@ impl Query {
         hits.sort_by_key(|&(_, total)| total);
         Ok(hits
             .into_iter()
-            .map(|(start, total)| Hit { start, distance: self.terms.distance(total) })
+            .map(|(start, total)| Hit { start, distance: self.criteria.distance(total) })
             .collect())
     }
 }
 
 /// The part of `run` whose windows of `len` samples overlap none of the `hits`. No hit lies inside
 /// a run, since the runs never share a start.
-fn clear_of(hits: &BTreeMap<usize, u64>, run: Range<usize>, len: usize) -> Range<usize> {
+fn without_overlaps(hits: &BTreeMap<usize, u64>, run: Range<usize>, len: usize) -> Range<usize> {
     let after = hits.range(..run.start).next_back().map_or(0, |(hit, _)| hit + len);
     let before =
         hits.range(run.start..).next().map_or(usize::MAX, |(hit, _)| (hit + 1).saturating_sub(len));

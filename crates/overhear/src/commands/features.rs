@@ -1,9 +1,10 @@
-//! `features`: FMA's 518 columns for each file.
+//! `features`: prints the Free Music Archive's 518 features of each file, as CSV or JSON.
 
 use std::io;
 use std::path::PathBuf;
 
 use anyhow::Result;
+use overhear_control::Control;
 use overhear_lab::features::{self, FeatureWriter, track_id};
 use rayon::prelude::*;
 use serde_json::{Map, json};
@@ -12,8 +13,9 @@ use crate::Outcome;
 use crate::context::Context;
 use crate::output;
 
-/// Files are measured in parallel, and printed in order after this many for each thread.
-const FILES_A_THREAD: usize = 16;
+/// Files are measured in parallel, in batches of this many per thread. Each batch is then printed
+/// in order.
+const FILES_PER_THREAD: usize = 16;
 
 #[derive(clap::Args)]
 pub struct Features {
@@ -29,12 +31,12 @@ impl Features {
         bar.set_length(self.files.len() as u64);
         bar.set_message(output::count(self.files.len(), "file"));
         let measure = |path: &PathBuf| {
-            let features = features::Features::of_file(path);
+            let features = features::Features::of_file(path, &Control::default());
             bar.inc(1);
             features
         };
         let mut outcome = Outcome::Done;
-        for batch in self.files.chunks(FILES_A_THREAD * rayon::current_num_threads()) {
+        for batch in self.files.chunks(FILES_PER_THREAD * rayon::current_num_threads()) {
             let results: Vec<_> = batch.par_iter().map(measure).collect();
             for (path, result) in batch.iter().zip(results) {
                 let name = path.to_string_lossy();
@@ -53,7 +55,7 @@ impl Features {
                             output::json(&json!({ "path": name, "features": values }))
                         }
                         (Err(error), None) => output::json(
-                            &json!({ "path": name, "error": format!("{name} {error}") }),
+                            &json!({ "path": name, "error": format!("{name} {error}"), "code": error.code() }),
                         ),
                         (Err(error), Some(_)) => {
                             output::note(format!("error: {name} {error}"));

@@ -1,20 +1,23 @@
-//! `simulate`: phrase searches on a simulated network.
+//! `simulate`: runs phrase searches on a simulated network of peers, and prints their traffic and
+//! recall.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
-use anyhow::{Result, bail};
+use anyhow::Result;
 use indicatif::DecimalBytes;
-use overhear_lab::simulation::{self, Music, Phrasing, Placement, Routing, Settings, Summary};
-use overhear_library::Library;
+use overhear_lab::simulation::{
+    self, Music, Placement, QuerySettings, Routing, SimulationSettings, SimulationSummary,
+};
 use overhear_library::search::phrase::{self, DEFAULT_SAMPLE_SHARE};
 
-use super::experiment::with_progress;
+use super::experiment::progress::with_progress;
+use super::experiment::simulation::{indexed_library, with_advice};
 use super::phrase::Bound;
 use crate::Outcome;
 use crate::context::Context;
 use crate::output;
 
-const PAPER: Settings = Settings::PAPER;
+const PAPER: SimulationSettings = SimulationSettings::PAPER;
 
 #[derive(clap::Args)]
 #[command(allow_negative_numbers = true)]
@@ -29,7 +32,7 @@ pub struct Simulate {
     #[arg(long, value_enum, default_value = "sampled")]
     bound: Bound,
     /// The greatest RMS difference a sample of a match, in steps of the 8-bit waveform
-    #[arg(long, value_name = "X", default_value_t = PAPER.phrasing.range)]
+    #[arg(long, value_name = "X", default_value_t = PAPER.query.range)]
     range: f64,
     /// How many queries to measure
     #[arg(long, value_name = "N", default_value_t = PAPER.queries)]
@@ -53,13 +56,13 @@ pub struct Simulate {
     #[arg(long, value_name = "N", default_value_t = PAPER.ttl.unwrap_or(0))]
     ttl: u8,
     /// The length of a query, in samples at 11,025 Hz
-    #[arg(long, value_name = "N", default_value_t = PAPER.phrasing.samples)]
+    #[arg(long, value_name = "N", default_value_t = PAPER.query.samples)]
     query_samples: usize,
     /// The share of the envelope that the sampled and uniform bounds keep
     #[arg(long, value_name = "SHARE", default_value_t = DEFAULT_SAMPLE_SHARE)]
     sample: f64,
     /// How far the timing may stray, in samples
-    #[arg(long, value_name = "N", default_value_t = PAPER.phrasing.reach)]
+    #[arg(long, value_name = "N", default_value_t = PAPER.query.reach)]
     reach: usize,
     /// The chance that a peer leaves during a query
     #[arg(long, value_name = "SHARE", default_value_t = PAPER.churn)]
@@ -88,7 +91,7 @@ enum Route {
 }
 
 impl Simulate {
-    fn settings(&self) -> Settings {
+    fn settings(&self) -> SimulationSettings {
         let Self { peers, neighbours, copies, fanout, memory, churn, warm_up, queries, .. } = *self;
         let routing = match self.route {
             Route::Flood => Routing::Flood,
@@ -101,10 +104,10 @@ impl Simulate {
             Bound::Uniform => phrase::Bound::Uniform(self.sample),
             bound => bound.into(),
         };
-        Settings {
+        SimulationSettings {
             placement: if self.by_taste { Placement::Taste } else { Placement::Random },
             ttl: Some(self.ttl).filter(|&hops| hops > 0),
-            phrasing: Phrasing {
+            query: QuerySettings {
                 samples: self.query_samples,
                 range: self.range,
                 reach: self.reach,
@@ -124,18 +127,20 @@ impl Simulate {
 
     pub fn run(self, context: &Context) -> Result<Outcome> {
         let settings = self.settings();
-        settings.check()?;
-        let library = indexed(context, &self.music)?;
-        let music = Music::new(&library, &self.music)?;
-        let asked =
-            with_progress(|progress| simulation::run(&music, &settings, self.seed, progress))?;
-        let summary = Summary::of(&asked);
+        settings.check().map_err(with_advice)?;
+        let library = indexed_library(context, &self.music)?;
+        let music = Music::new(&library, &self.music).map_err(with_advice)?;
+        let results =
+            with_progress(|control| simulation::run(&music, &settings, self.seed, control))
+                .map_err(with_advice)?;
+        let summary = SimulationSummary::of(&results);
         if context.json {
-            output::json_lines(&asked)?;
+            output::json_lines(&results)?;
             output::json(&summary)?;
             return Ok(Outcome::Done);
         }
-        let Summary { bytes_per_query, messages_per_query, peers_per_query, .. } = summary;
+        let SimulationSummary { bytes_per_query, messages_per_query, peers_per_query, .. } =
+            summary;
         let fields = [
             ("queries", summary.queries.to_string()),
             ("traffic a query", DecimalBytes(bytes_per_query as u64).to_string()),
@@ -151,14 +156,4 @@ impl Simulate {
         output::table(&[], fields.map(|(name, value)| vec![name.into(), value]))?;
         Ok(Outcome::Done)
     }
-}
-
-/// The library, once it holds what is in `folder`.
-pub fn indexed(context: &Context, folder: &Path) -> Result<Library> {
-    if !folder.is_dir() {
-        bail!("--music must be a folder, and {} is not", folder.display());
-    }
-    let library = context.library()?;
-    super::index::scope_of(&[folder.into()], context, &library)?;
-    Ok(library)
 }

@@ -1,9 +1,11 @@
-//! `similar`, which searches a table of features when it is given one, and else the library.
+//! `similar`: finds tracks that sound alike, in a table of features if one is given, and else in the
+//! library.
 
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, anyhow, ensure};
-use overhear_lab::table::{Method, Scaling, Table, TableOptions, TableSearch};
+use overhear_control::Control;
+use overhear_lab::table::{Method, Scaling, SimilarRow, Table, TableOptions, TableSearch};
 use overhear_library::Question;
 use serde_json::json;
 
@@ -11,6 +13,9 @@ use super::search::Search;
 use crate::Outcome;
 use crate::context::Context;
 use crate::output;
+
+/// How many similar rows are listed, unless the user says otherwise.
+const DEFAULT_LIMIT: usize = 10;
 
 #[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
 enum MethodName {
@@ -54,33 +59,35 @@ impl Similar {
         };
         let method = self.method()?;
         let table = open(context, path, self.raw)?;
-        let search =
-            TableSearch::new(&table, method).map_err(|e| anyhow!("{} {e}", path.display()))?;
-        let (mut matched, mut failed) = (false, false);
-        for query in &self.search.queries {
+        let control = Control::default();
+        let search = TableSearch::new(&table, method, &control)
+            .map_err(|error| anyhow!("{} {error}", path.display()))?;
+        let queries = &self.search.queries;
+        let limit = self.search.limit.map_or(DEFAULT_LIMIT, usize::from);
+        let mut matched = false;
+        let mut failed = false;
+        for query in queries {
             let name = query.to_string_lossy();
-            let found = search.similar(query, self.search.limit.map_or(10, usize::from));
-            let (matches, error) = match found {
-                Ok(matches) => (matches, None),
-                Err(error) => (Vec::new(), Some(format!("{name} {error}"))),
-            };
-            (matched, failed) = (matched || !matches.is_empty(), failed || error.is_some());
-            if context.json {
-                output::json(&json!({ "query": name, "matches": matches, "error": error }))?;
-            } else if let Some(error) = error {
-                output::note(format!("error: {error}"));
-            } else {
-                if self.search.queries.len() > 1 {
-                    output::line(format!("{name}:"))?;
+            let found = search.similar(query, limit, &control);
+            matched |= found.as_ref().is_ok_and(|matches| !matches.is_empty());
+            failed |= found.is_err();
+            match (found, context.json) {
+                (Ok(matches), true) => {
+                    output::json(&json!({ "query": name, "matches": matches, "error": null }))?;
                 }
-                let rows = matches.iter().map(|found| {
-                    vec![
-                        format!("{:.2}", found.score),
-                        format!("{:.3}", found.distance),
-                        found.id.into(),
-                    ]
-                });
-                output::table(&[">score", ">distance", "track"], rows)?;
+                (Err(error), true) => output::json(&json!({
+                    "query": name,
+                    "matches": [],
+                    "error": format!("{name} {error}"),
+                    "code": error.code(),
+                }))?,
+                (Ok(matches), false) => {
+                    if queries.len() > 1 {
+                        output::line(format!("{name}:"))?;
+                    }
+                    output::table(&[">score", ">distance", "track"], matches.iter().map(cells))?;
+                }
+                (Err(error), false) => output::note(format!("error: {name} {error}")),
             }
         }
         Ok(match (failed, matched) {
@@ -91,32 +98,39 @@ impl Similar {
     }
 
     fn method(&self) -> Result<Method> {
-        let sized = self.hash_size.or(self.tables).is_some();
-        let name =
-            self.method.unwrap_or(if sized { MethodName::Tables } else { MethodName::Exact });
+        let has_table_options = self.hash_size.or(self.tables).is_some();
+        let name = self.method.unwrap_or(if has_table_options {
+            MethodName::Tables
+        } else {
+            MethodName::Exact
+        });
         ensure!(
-            !sized || name == MethodName::Tables,
+            !has_table_options || name == MethodName::Tables,
             "--hash-size and --tables go with --method tables"
         );
-        let usual = TableOptions::default();
+        let defaults = TableOptions::default();
         Ok(match name {
             MethodName::Exact => Method::Exact,
             MethodName::Codes => Method::Codes,
             MethodName::Tables => Method::Tables(TableOptions {
-                hash_size: self.hash_size.unwrap_or(usual.hash_size),
-                tables: self.tables.unwrap_or(usual.tables),
-                ..usual
+                hash_size: self.hash_size.unwrap_or(defaults.hash_size),
+                tables: self.tables.unwrap_or(defaults.tables),
+                ..defaults
             }),
         })
     }
+}
+
+fn cells(row: &SimilarRow) -> Vec<String> {
+    vec![format!("{:.2}", row.score), format!("{:.3}", row.distance), row.id.into()]
 }
 
 /// Reads a table, and says what was left out of it.
 pub fn open(context: &Context, path: &Path, raw: bool) -> Result<Table> {
     let scaling = if raw { Scaling::Raw } else { Scaling::Standard };
     let cache = context.database().ok().map(|database| database.join("tables"));
-    let table = Table::open(path, scaling, cache.as_deref())
-        .map_err(|e| anyhow!("{} {e}", path.display()))?;
+    let table = Table::open(path, scaling, cache.as_deref(), &Control::default())
+        .map_err(|error| anyhow!("{} {error}", path.display()))?;
     let labels = table.labels();
     if !labels.blank_ids.is_empty() {
         output::note(format!("left out {}", output::count(labels.blank_ids.len(), "blank row")));

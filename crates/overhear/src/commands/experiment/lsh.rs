@@ -1,12 +1,12 @@
-//! The options of `experiment lsh`.
+//! `experiment lsh`: measures the figures of Kadriu's paper on a table of features.
 
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
 use anyhow::Result;
-use overhear_lab::lsh_experiment::{self, Settings};
+use overhear_lab::lsh_experiment::{self, LshSettings};
 
-use super::with_progress;
+use super::progress::with_progress;
 use crate::commands::table;
 use crate::context::Context;
 
@@ -35,9 +35,9 @@ pub struct Lsh {
 impl Lsh {
     pub fn run(self, context: &Context) -> Result<PathBuf> {
         let table = table::open(context, &self.table, self.raw)?;
-        let settings = Settings { queries: self.queries, runs: self.runs, seed: self.seed };
-        Ok(with_progress(|progress| {
-            lsh_experiment::run(table.rows(), settings, &self.out, progress)
+        let settings = LshSettings { queries: self.queries, runs: self.runs, seed: self.seed };
+        Ok(with_progress(|control| {
+            lsh_experiment::run(table.rows(), settings, &self.out, control)
         })?)
     }
 }

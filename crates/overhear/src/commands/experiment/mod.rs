@@ -1,20 +1,15 @@
-//! `experiment`: a paper's figures, measured on the real code.
+//! `experiment`: measures a paper's figures on overhear's own code, and writes them to a folder.
 
 mod lsh;
 mod p2p;
-
-use std::sync::atomic::{AtomicU64, Ordering};
+pub mod progress;
+pub mod simulation;
 
 use anyhow::Result;
-use indicatif::{ProgressBar, ProgressStyle};
-use overhear_lab::Progress;
 
 use crate::Outcome;
 use crate::context::Context;
 use crate::output;
-
-/// Progress that goes to a log is written this seldom.
-const LOG_SECONDS: u64 = 5;
 
 #[derive(clap::Subcommand)]
 pub enum Experiment {
@@ -41,27 +36,4 @@ impl Experiment {
         }
         Ok(Outcome::Done)
     }
-}
-
-/// Shows a bar while `work` runs.
-pub fn with_progress<T>(work: impl FnOnce(&(dyn Fn(Progress) + Sync)) -> T) -> T {
-    let style = ProgressStyle::with_template("{wide_bar} {msg:36} {eta:>3} left");
-    let bar = ProgressBar::no_length().with_style(style.expect("it is valid"));
-    let logged = AtomicU64::new(0);
-    let result = work(&|Progress { done, total, doing }| {
-        // A new stage has a pace of its own.
-        if done == 0 {
-            bar.reset_eta();
-        }
-        bar.set_length(total as u64);
-        bar.set_position(done as u64);
-        bar.set_message(doing.to_owned());
-        // Where the bar cannot be drawn, a log still shows that the run is alive.
-        let period = bar.elapsed().as_secs() / LOG_SECONDS;
-        if bar.is_hidden() && logged.fetch_max(period, Ordering::Relaxed) < period {
-            output::note(format!("{}/{total}: {doing}", done + 1));
-        }
-    });
-    bar.finish_and_clear();
-    result
 }

@@ -6,8 +6,8 @@ mod samples;
 use std::sync::LazyLock;
 use std::time::Duration;
 
-use overhear_exchange::{Among, Effort, Label, Rung, likeness};
-use overhear_library::{Library, Scope};
+use overhear_exchange::{Candidates, Label, Rung, likeness};
+use overhear_library::{Control, Library, Scope};
 use overhear_overlay::{Overlay, PeerId, Profiles};
 
 static LIBRARY: LazyLock<(tempfile::TempDir, Library)> = LazyLock::new(samples::indexed);
@@ -23,7 +23,7 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     Label::parse(bytes).ok();
     if let Ok(rung) = Rung::parse(bytes) {
         likeness(bytes, bytes);
-        let effort = Effort { waveforms: &Default::default(), proceed: &|| true };
-        rung.judge(&LIBRARY.1, Among::Scope(Scope::Everything), effort).ok();
+        let everything = Candidates::Scope(Scope::Everything);
+        rung.judge(&LIBRARY.1, everything, &Default::default(), &Control::default()).ok();
     }
 });

@@ -3,11 +3,10 @@
 
 mod samples;
 
-use std::ops::ControlFlow;
 use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
 
-use overhear_library::{Library, Listening, Query, Question, Scope, SearchOptions};
+use overhear_library::{Library, Listening, Query, Question, SearchOptions};
 
 struct Sound {
     database: tempfile::TempDir,
@@ -49,6 +48,6 @@ libfuzzer_sys::fuzz_target!(|changes: &[u8]| {
     for query in &SOUND.queries {
         library.search(query, &SearchOptions::default()).ok();
     }
-    library.dupes(&Scope::Everything, true, &|_, _| ControlFlow::Continue(())).ok();
+    library.dupes(true, &SearchOptions::default()).ok();
     library.check().unwrap();
 });

@@ -3,11 +3,14 @@
 use std::path::Path;
 
 use overhear_library::{Encoding, Library, Share, Tags, Track, one_line};
-use overhear_overlay::Malformed;
+use overhear_overlay::{Malformed, PeerId};
 use serde::{Deserialize, Serialize};
 
-/// The most characters of a tag, or of one part of a path, that are believed.
+use crate::encoding::decode;
+
+/// The most characters of a tag, or of one part of a path, that are kept.
 const MAX_TEXT_CHARS: usize = 500;
+/// A path with more parts is malformed.
 const MAX_PATH_PARTS: usize = 64;
 
 /// All that the asker learns of a matching track.
@@ -29,12 +32,24 @@ pub struct Label {
     pub download: Option<[u8; 32]>,
 }
 
+/// A peer's copy of a recording.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Holding {
+    /// The peer that has it.
+    pub peer: PeerId,
+    /// What that peer says of it.
+    pub label: Label,
+}
+
 /// A peer's text, on one line and cut short.
 pub fn plain_text(text: &str, max_chars: usize) -> String {
     one_line(&String::from_iter(text.chars().take(max_chars)))
 }
 
-pub(crate) fn sound_of(library: &Library, track: &Track) -> overhear_library::Result<[u8; 8]> {
+pub(crate) fn short_sound_hash(
+    library: &Library,
+    track: &Track,
+) -> overhear_library::Result<[u8; 8]> {
     Ok(*library.sound_hash(track)?.first_chunk().expect("a hash has 32 bytes"))
 }
 
@@ -50,22 +65,23 @@ impl Label {
             tags: track.tags.clone(),
             encoding: track.encoding.clone(),
             bytes: track.bytes,
-            sound: sound_of(library, track)?,
+            sound: short_sound_hash(library, track)?,
             download: (share.downloads && !track.offline).then_some(track.hash),
         })
     }
 
-    /// Reads a label that may come from anyone. Its text is made plain, and its path leads down only.
+    /// Reads a label that may come from anyone. Its text is made plain, and its path cannot leave
+    /// the folder that it is joined to.
     pub fn parse(bytes: &[u8]) -> Result<Self, Malformed> {
-        let mut label: Self = crate::decode(bytes)?;
+        let mut label: Self = decode(bytes)?;
         let Tags { title, artist, album, genre, .. } = &mut label.tags;
         let tags = [title, artist, album, genre].into_iter().flatten();
         for text in tags.chain([&mut label.encoding.codec]) {
             *text = plain_text(text, MAX_TEXT_CHARS);
         }
         let parts = Vec::from_iter(label.path.split('/').take(MAX_PATH_PARTS + 1));
-        let leads_down = parts.iter().all(|part| !matches!(*part, "" | "." | ".."));
-        if !leads_down
+        let stays_inside = parts.iter().all(|part| !matches!(*part, "" | "." | ".."));
+        if !stays_inside
             || parts.len() > MAX_PATH_PARTS
             || !(0.0..f64::INFINITY).contains(&label.duration)
         {

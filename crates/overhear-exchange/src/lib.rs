@@ -1,58 +1,38 @@
-//! What peers ask and answer. The overlay moves opaque bytes and the library knows no peers; this
-//! crate joins them, without sockets or async code, for real nodes and for the simulator alike.
+//! What peers ask and answer. The overlay moves opaque bytes and the library knows no peers, so this
+//! crate joins them. It has no sockets and no async code, and serves real peers and the simulator.
+//!
+//! A search is a ladder of payloads, each of which is a [`Rung`]. Only the first rung spreads through
+//! the network. A peer that still has candidates asks for the next one, and the last is the query
+//! itself. Only a phrase search has more than one rung.
 //!
 //! | Who | Step | With |
 //! |---|---|---|
-//! | asker | a query becomes a ladder of payloads | [`search_for`] |
-//! | relay | two payloads are compared, for the `interests` route | [`likeness`] |
-//! | holder | a payload is tried on its shared tracks | [`Responder`] |
-//! | asker | the report and its own matches become one list | [`merge`] |
+//! | asker | a query becomes a ladder | [`search_for`] |
+//! | relay | two queries are compared, for the `interests` route | [`likeness`] |
+//! | holder | a rung is tried on its shared tracks | [`Responder`] |
+//! | asker | the peers' matches and its own become one list | [`merge`] |
 //!
 //! A [`Responder`] is made of two public steps. [`Rung::judge`] gives a [`Verdict`] for each track
-//! that is not ruled out, whoever holds it, and [`outcome`] turns some verdicts into one peer's
-//! reply. So a simulator can judge a song once, and reply for each of its holders.
+//! that is not ruled out, and [`outcome`] turns some verdicts into one peer's reply. So a simulator
+//! can judge a song once, and reply for each of its holders.
 
-mod file;
+mod encoding;
+mod error;
+mod file_id;
+mod judge;
 mod label;
 mod likeness;
 mod merge;
+mod offers;
 mod respond;
 mod rung;
 
-pub use file::FileId;
-pub use label::{Label, plain_text};
+pub use error::Error;
+pub use file_id::{FileId, InvalidFileId};
+pub use judge::{Candidates, Verdict};
+pub use label::{Holding, Label, plain_text};
 pub use likeness::likeness;
-pub use merge::{Found, Holding, merge};
+pub use merge::{MergedMatch, merge};
+pub use offers::{offers, search_for_file};
 pub use respond::{Responder, content_of, outcome};
-pub use rung::{Among, Effort, MAX_MATCHES, Place, Rung, Verdict, search_for};
-
-/// Why a payload was not judged.
-#[derive(Debug, thiserror::Error)]
-pub enum Error {
-    /// No overhear would have sent it.
-    #[error(transparent)]
-    Malformed(#[from] overhear_overlay::Malformed),
-    /// [`Effort::proceed`] said no.
-    #[error("the search was stopped")]
-    Stopped,
-    /// The library failed.
-    #[error(transparent)]
-    Library(#[from] overhear_library::Error),
-}
-
-impl From<overhear_library::SearchError> for Error {
-    fn from(error: overhear_library::SearchError) -> Self {
-        Self::Library(error.into())
-    }
-}
-
-fn encode(value: &impl serde::Serialize) -> Vec<u8> {
-    postcard::to_stdvec(value).expect("every payload can be encoded")
-}
-
-fn decode<T: serde::de::DeserializeOwned>(bytes: &[u8]) -> Result<T, overhear_overlay::Malformed> {
-    match postcard::take_from_bytes(bytes) {
-        Ok((value, [])) => Ok(value),
-        _ => Err(overhear_overlay::Malformed),
-    }
-}
+pub use rung::{MAX_MATCHES, Occurrence, Rung, search_for};

@@ -1,95 +1,74 @@
-//! One list from the asker's own matches and those of its peers.
+//! Makes one list from the asker's own matches and those of its peers.
 
 use std::collections::HashMap;
 
 use overhear_library::{Details, Library, Match, Query};
-use overhear_overlay::{Holder, Malformed, PeerId, Report, Trouble};
+use overhear_overlay::{Holder, Report, Trouble};
 
-use crate::label::sound_of;
-use crate::{Label, MAX_MATCHES, Place, decode};
-
-/// A peer's copy of a recording.
-#[derive(Clone, Debug, PartialEq)]
-pub struct Holding {
-    /// Who has it.
-    pub peer: PeerId,
-    /// What it says of it.
-    pub label: Label,
-}
+use crate::label::{Holding, Label, short_sound_hash};
+use crate::rung::Occurrence;
 
 /// A match, and the peers that hold the same recording.
 #[derive(Clone, Debug)]
-pub struct Found {
-    /// The asker's own track if it has one, or else that of the first holder.
+pub struct MergedMatch {
+    /// It has the asker's own track if there is one, or else that of the first holder.
     pub matched: Match,
-    /// Whether the asker has it.
+    /// Whether the asker has the recording.
     pub is_local: bool,
     /// Those that allow a download come first.
     pub holders: Vec<Holding>,
 }
 
-/// The best `limit` of the `local` matches of `query` and those in `report`. A peer whose answer
-/// cannot be read is moved to the report's troubles.
+/// The best `limit` of the `local` matches of `query` and those in `report`. Copies of one recording
+/// become one match. A peer whose answer is malformed is moved to the report's troubles.
 pub fn merge(
     library: &Library,
     query: &Query,
     local: &[Match],
     report: &mut Report,
     limit: usize,
-) -> overhear_library::Result<Vec<Found>> {
-    // Only a phrase can match one recording in several places.
-    let start = |details: &Details| {
-        details.start.filter(|_| matches!(query, Query::Phrase(_))).map(f64::to_bits)
+) -> overhear_library::Result<Vec<MergedMatch>> {
+    // Matches are the same if they have the same sound and, where that matters, the same start.
+    let key = |sound: [u8; 8], details: &Details| {
+        (sound, details.start.filter(|_| query.lists_every_occurrence()).map(f64::to_bits))
     };
-    let (mut list, mut known) = (Vec::new(), HashMap::new());
+    let mut merged = Vec::new();
+    let mut index_by_key = HashMap::new();
     for matched in local {
-        known
-            .entry((sound_of(library, &matched.track)?, start(&matched.details)))
-            .or_insert(list.len());
-        list.push(Found { matched: matched.clone(), is_local: true, holders: Vec::new() });
+        let sound = short_sound_hash(library, &matched.track)?;
+        index_by_key.entry(key(sound, &matched.details)).or_insert(merged.len());
+        merged.push(MergedMatch { matched: matched.clone(), is_local: true, holders: Vec::new() });
     }
     for answer in &report.answers {
-        let places = parse_places(&answer.finding);
+        let occurrences = Occurrence::parse_list(&answer.finding);
         for Holder { peer, label } in &answer.holders {
-            let (Ok(places), Ok(label)) = (&places, Label::parse(label)) else {
+            let (Ok(occurrences), Ok(label)) = (&occurrences, Label::parse(label)) else {
                 report.replied.remove(peer);
                 report.troubles.insert(*peer, Trouble::Malformed);
                 report.complete = false;
                 continue;
             };
-            for Place { score, details } in places.iter().take(limit).cloned() {
-                let at = *known.entry((label.sound, start(&details))).or_insert_with(|| {
+            for Occurrence { score, details } in occurrences.iter().take(limit).cloned() {
+                let index = *index_by_key.entry(key(label.sound, &details)).or_insert_with(|| {
                     let matched = Match { track: label.track(), score, details };
-                    list.push(Found { matched, is_local: false, holders: Vec::new() });
-                    list.len() - 1
+                    merged.push(MergedMatch { matched, is_local: false, holders: Vec::new() });
+                    merged.len() - 1
                 });
-                list[at].holders.push(Holding { peer: *peer, label: label.clone() });
+                merged[index].holders.push(Holding { peer: *peer, label: label.clone() });
             }
         }
     }
-    // The sort is stable, so the asker's own tracks win ties.
-    let distance = |found: &Found| found.matched.details.distance.unwrap_or_default();
-    list.sort_by(|a, b| {
+    // Scores are rounded, so distances break ties. The sort is stable, so local tracks win the rest.
+    let distance = |it: &MergedMatch| it.matched.details.distance.unwrap_or_default();
+    merged.sort_by(|a, b| {
         b.matched.score.total_cmp(&a.matched.score).then(distance(a).total_cmp(&distance(b)))
     });
-    list.truncate(limit);
-    for found in &mut list {
-        found.holders.sort_by_key(|holding| holding.label.download.is_none());
-        if !found.is_local {
-            found.matched.track = found.holders[0].label.track();
+    merged.truncate(limit);
+    for MergedMatch { matched, is_local, holders } in &mut merged {
+        holders.sort_by_key(|holding| holding.label.download.is_none());
+        if !*is_local {
+            matched.track = holders[0].label.track();
         }
     }
-    Ok(list)
-}
-
-fn parse_places(finding: &[u8]) -> Result<Vec<Place>, Malformed> {
-    let places: Vec<Place> = decode(finding)?;
-    let is_sound = |Place { score, details }: &Place| {
-        let numbers = [details.start, details.tempo, details.pitch, details.distance];
-        let numbers = numbers.into_iter().chain([details.query_start, details.query_end]);
-        (0.0..=1.0).contains(score) && numbers.flatten().all(f64::is_finite)
-    };
-    (places.len() <= MAX_MATCHES + 1 && places.iter().all(is_sound))
-        .then_some(places)
-        .ok_or(Malformed)
+    Ok(merged)
 }

@@ -1,22 +1,26 @@
-//! A holder's side of a search.
+//! Answers a peer's search from this library's shared tracks.
 
-use overhear_library::search::phrase::{Survivor, Waveforms};
-use overhear_library::{Library, Scope, Share, Track};
+use overhear_library::search::phrase::{Survivor, WaveformCache};
+use overhear_library::{Control, Library, Scope, Share, Track};
 use overhear_overlay::{Answer, Content, Job, MAX_MESSAGE_BYTES, Outcome, PeerId, Trouble};
 
-use crate::{Among, Effort, Error, Label, MAX_MATCHES, Rung, Verdict, encode};
+use crate::encoding::encode;
+use crate::error::Error;
+use crate::judge::{Candidates, Verdict};
+use crate::label::Label;
+use crate::rung::{MAX_MATCHES, Rung};
 
 /// One peer's answers must fit in a message beside those of others.
 const MAX_OUTCOME_BYTES: usize = MAX_MESSAGE_BYTES / 4;
-/// A key, a content and their framing.
+/// What an answer takes beside its matches and its label: a peer's key, a content id and framing.
 const ANSWER_OVERHEAD_BYTES: usize = 64;
 /// Decoded audio that one query keeps between its last two rungs: 25 minutes.
 const KEPT_WAVEFORM_BYTES: usize = 16 << 20;
 
-/// The same for every copy of a file.
+/// The id by which the overlay knows a track. It is the same for every copy of the track's file.
 pub fn content_of(track: &Track) -> Content {
     let mut content = *track.hash.first_chunk().expect("a hash has 32 bytes");
-    // A CUE sheet divides one file into several tracks.
+    // A CUE sheet divides one file into several tracks, so their occurrences in it are mixed in.
     let part = [track.offset.unwrap_or_default(), track.duration].map(f64::to_le_bytes);
     content.iter_mut().zip(part.as_flattened()).for_each(|(byte, more)| *byte ^= more);
     Content(content)
@@ -27,13 +31,15 @@ pub fn outcome<'a>(
     peer: PeerId,
     verdicts: impl IntoIterator<Item = (&'a Verdict, Label)>,
 ) -> Outcome {
-    let (mut outcome, mut bytes, mut matches) = (Outcome::default(), 0, 0);
+    let mut outcome = Outcome::default();
+    let mut bytes = 0;
+    let mut matches = 0;
     for (verdict, label) in verdicts {
         let finding = match verdict {
             Verdict::Survives(_) => Vec::new(),
-            Verdict::Matches(_, places) => {
-                matches += places.len();
-                encode(places)
+            Verdict::Matches(_, occurrences) => {
+                matches += occurrences.len();
+                encode(occurrences)
             }
             Verdict::Unreadable(_) => {
                 outcome.trouble = Some(Trouble::Unreadable);
@@ -53,34 +59,35 @@ pub fn outcome<'a>(
     outcome
 }
 
-/// Answers the jobs of one query from a library's shared tracks.
+/// Answers the rungs of one query, and keeps the survivors from each rung for the next.
 pub struct Responder {
     survivors: Vec<Survivor>,
-    waveforms: Waveforms,
+    waveforms: WaveformCache,
 }
 
 impl Default for Responder {
     fn default() -> Self {
-        Self { survivors: Vec::new(), waveforms: Waveforms::keeping(KEPT_WAVEFORM_BYTES) }
+        Self { survivors: Vec::new(), waveforms: WaveformCache::new(KEPT_WAVEFORM_BYTES) }
     }
 }
 
 impl Responder {
-    /// Whether another job of this query may follow.
+    /// Whether another rung of this query may follow.
     pub fn has_survivors(&self) -> bool {
         !self.survivors.is_empty()
     }
 
-    /// Does the next job. A phrase search stops once `proceed` says no, and the peer is then busy.
-    pub fn respond(
-        &mut self,
-        library: &Library,
-        job: &Job,
-        proceed: &(dyn Fn() -> bool + Sync),
-    ) -> Outcome {
-        let outcome = self.try_respond(library, job, proceed).unwrap_or_else(|error| {
-            let trouble =
-                if matches!(error, Error::Stopped) { Trouble::Busy } else { Trouble::Failed };
+    /// Answers the next rung. If `control` stops the work, the asker is told that this peer is busy.
+    pub fn respond(&mut self, library: &Library, job: &Job, control: &Control) -> Outcome {
+        let outcome = self.try_respond(library, job, control).unwrap_or_else(|error| {
+            // The asker learns only the kind of trouble, so the cause is logged here.
+            let trouble = if let Error::Library(overhear_library::Error::Stopped(_)) = error {
+                tracing::info!(code = error.code(), "a peer's search was stopped: {error}");
+                Trouble::Busy
+            } else {
+                tracing::warn!(code = error.code(), "a peer's search failed: {error}");
+                Trouble::Failed
+            };
             Outcome { answers: Vec::new(), trouble: Some(trouble) }
         });
         if outcome.trouble.is_some() {
@@ -93,23 +100,22 @@ impl Responder {
         &mut self,
         library: &Library,
         job: &Job,
-        proceed: &(dyn Fn() -> bool + Sync),
+        control: &Control,
     ) -> Result<Outcome, Error> {
         let (rung, shares) = (Rung::parse(&job.payload)?, library.shares()?);
         let mut survivors = std::mem::take(&mut self.survivors);
-        let among = match &job.only {
+        let candidates = match &job.only {
             None if shares.is_empty() => return Ok(Outcome::default()),
-            None => {
-                Among::Scope(Scope::Under(shares.iter().map(|share| share.path.clone()).collect()))
-            }
+            None => Candidates::Scope(Scope::Under(
+                shares.iter().map(|share| share.path.clone()).collect(),
+            )),
             Some(only) => {
                 survivors
                     .retain(|survivor| only.binary_search(&content_of(&survivor.track)).is_ok());
-                Among::Survivors(survivors)
+                Candidates::Survivors(survivors)
             }
         };
-        let verdicts =
-            rung.judge(library, among, Effort { waveforms: &self.waveforms, proceed })?;
+        let verdicts = rung.judge(library, candidates, &self.waveforms, control)?;
         let copies = verdicts.iter().filter_map(|verdict| {
             // Its folder may have been unshared since the first rung.
             let share = Share::holding(&shares, &verdict.track().path)?;

@@ -4,10 +4,10 @@ use std::collections::{BTreeSet, HashMap};
 use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
 
-use overhear_exchange::{Found, Label, Responder, Rung, likeness, merge, search_for};
+use overhear_exchange::{Label, MergedMatch, Responder, Rung, likeness, merge, search_for};
 use overhear_library::search::phrase::{Bound, PhraseOptions};
 use overhear_library::{
-    IndexOptions, Library, Listening, Query, Question, SearchOptions, Share, Span,
+    Control, IndexOptions, Library, Listening, Query, Question, SearchOptions, Share, Span,
 };
 use overhear_overlay::network::{Graph, Network, peer_number};
 use overhear_overlay::{Report, Trouble};
@@ -52,22 +52,26 @@ fn report(query: &Query) -> Report {
         0,
         search_for(query, 10),
         &mut |peer, job| {
-            responders.entry((peer, job.id)).or_default().respond(&PEERS[peer].1, job, &|| true)
+            responders.entry((peer, job.id)).or_default().respond(
+                &PEERS[peer].1,
+                job,
+                &Control::default(),
+            )
         },
     )
 }
 
-fn ask(query: &Query) -> (Vec<Found>, Report) {
+fn ask(query: &Query) -> (Vec<MergedMatch>, Report) {
     let (library, mut report) = (&PEERS[0].1, report(query));
     let local = library.search(query, &SearchOptions::default()).unwrap();
     (merge(library, query, &local, &mut report, 10).unwrap(), report)
 }
 
-fn holders(found: &Found) -> BTreeSet<usize> {
+fn holders(found: &MergedMatch) -> BTreeSet<usize> {
     found.holders.iter().map(|holding| peer_number(holding.peer)).collect()
 }
 
-fn copies(found: &[Found], name: &str) -> usize {
+fn copies(found: &[MergedMatch], name: &str) -> usize {
     found.iter().filter(|found| found.matched.track.path.ends_with(name)).count()
 }
 
@@ -165,4 +169,20 @@ fn a_peers_names_are_plain_text_and_its_paths_lead_down() {
         assert_eq!(report.troubles, [(liar, Trouble::Malformed)].into());
     }
     assert!(Rung::parse(&[1, 1, 0, 10]).is_err());
+}
+
+#[test]
+fn a_holder_whose_time_is_up_says_that_it_is_busy_whatever_the_query() {
+    let phrase = Question::Phrase(PhraseOptions::within(0.0));
+    let expired = Control::default().with_deadline(std::time::Instant::now());
+    for question in [Question::Find, Question::Similar, Question::Hum, Question::Versions, phrase] {
+        let search = search_for(&hear(&question, "minuet.flac", 0.0, 12.0), 10);
+        let report = Network::new(&Graph::random(2, 1.0, 1), 1, likeness).search(
+            0,
+            search,
+            &mut |peer, job| Responder::default().respond(&PEERS[peer].1, job, &expired),
+        );
+        assert!(report.answers.is_empty() && !report.complete, "{question:?}");
+        assert_eq!(Vec::from_iter(report.troubles.into_values()), [Trouble::Busy], "{question:?}");
+    }
 }

@@ -19,6 +19,7 @@ mod error;
 pub mod export;
 mod library;
 mod options;
+mod scan;
 mod searches;
 mod shares;
 
@@ -41,3 +42,4 @@ pub use overhear_store::json::{PathText, rounded, to_json};
 pub use overhear_store::{
     CheckReport, Error as StoreError, FORMAT_VERSION, MIDI_CODEC, Problem, Span, Track, one_line,
 };
+pub use scan::Scan;

@@ -1,14 +1,13 @@
 //! The searches and jobs of a library. Paths become tracks here, so that no matcher sees one.
 
-use std::ops::ControlFlow;
 use std::path::{Path, PathBuf};
 
 use overhear_analysis::melody::Phrase;
-use overhear_search::hum::{Hum, OverlayPoint};
-use overhear_search::jobs::{self, DuplicateGroup, Heard, PlaylistOptions, Recording, Seed};
-use overhear_search::map::Sounds;
-use overhear_search::{Findings, Listening, Match, Query, Question, Searcher, Selection};
-use overhear_store::{Span, Track, paths};
+use overhear_search::hum::{self, Hum, OverlayPoint};
+use overhear_search::jobs::{self, DuplicateGroup, PlaylistRequest, Seed};
+use overhear_search::map::Embedding;
+use overhear_search::{Findings, Listening, Match, Query, Question, Searcher, Selection, browse};
+use overhear_store::{Track, paths};
 
 use crate::{Error, Library, Result, Scope, SearchOptions};
 
@@ -42,7 +41,7 @@ impl Library {
 
     /// The matches of a query, and the tracks that could not be ruled in or out.
     pub fn findings(&self, query: &Query, options: &SearchOptions) -> Result<Findings> {
-        Ok(self.searcher(options)?.search(query, options.limit)?)
+        Ok(query.search(&self.searcher(options)?, options.limit)?)
     }
 
     /// Like [`Query::hear`], but an indexed file is not decoded if what is stored of it will do.
@@ -50,75 +49,22 @@ impl Library {
     pub fn query(&self, question: &Question, audio: Listening<'_>) -> Result<Query> {
         let tracks = self.store.catalogue().unchanged_tracks(&paths::resolve(audio.path))?;
         if let Some(track) = tracks.iter().find(|track| track.span() == audio.span)
-            && let Some(query) = self.searcher_of_all()?.stored_query(question, track)?
+            && let Some(query) = Query::from_index(question, &self.searcher_of_all()?, track)?
         {
             return Ok(query);
         }
         Ok(Query::hear(question, audio)?)
     }
 
-    /// The plays in a recording, in order of time.
-    pub fn plays(&self, audio: Listening<'_>, options: &SearchOptions) -> Result<Vec<Match>> {
-        let mut plays = Vec::new();
-        self.scan(Recording::File(audio.path.into()), audio.span, options, &mut |heard| {
-            if let Heard::Play(play) = heard {
-                plays.push(*play);
-            }
-            ControlFlow::Continue(())
-        })?;
-        plays.sort_by(Match::in_order_of_play);
-        plays.truncate(options.limit);
-        Ok(plays)
-    }
-
-    /// Tells of each play soon after it ends, in constant memory, until the recording ends or
-    /// `on_heard` breaks. Tracks that are indexed meanwhile are found too. A file that is indexed
-    /// itself is named only if nothing else plays in it.
-    pub fn scan(
-        &self,
-        recording: Recording,
-        span: Span,
-        options: &SearchOptions,
-        on_heard: &mut dyn FnMut(Heard) -> ControlFlow<()>,
-    ) -> Result<()> {
-        if let Recording::File(path) = &recording
-            && !self.store.catalogue().tracks_of_file(&paths::resolve(path))?.is_empty()
-        {
-            let others = SearchOptions { leave_out: vec![path.clone()], ..options.clone() };
-            let mut is_over = false;
-            jobs::scan(
-                Recording::File(path.clone()),
-                span,
-                &|| self.searcher(&others),
-                &mut |heard| {
-                    is_over |= matches!(heard, Heard::Play(_));
-                    let flow = on_heard(heard);
-                    is_over |= flow.is_break();
-                    flow
-                },
-            )?;
-            if is_over {
-                return Ok(());
-            }
-        }
-        jobs::scan(recording, span, &|| self.searcher(options), on_heard)
-    }
-
-    /// The groups of tracks in `scope` that are one recording, as [`Searcher::dupes`] gives them.
-    pub fn dupes(
-        &self,
-        scope: &Scope,
-        partial: bool,
-        on_progress: &(dyn Fn(usize, usize) -> ControlFlow<()> + Sync),
-    ) -> Result<Vec<DuplicateGroup>> {
-        let options = SearchOptions { scope: scope.clone(), ..SearchOptions::default() };
-        Ok(self.searcher(&options)?.dupes(partial, on_progress)?)
+    /// The groups of tracks that are one recording, as [`jobs::dupes`] gives them.
+    pub fn dupes(&self, partial: bool, options: &SearchOptions) -> Result<Vec<DuplicateGroup>> {
+        Ok(jobs::dupes(&self.searcher(options)?, partial)?)
     }
 
     /// The seed that a user means by a file, indexed or not, or by a track's id.
     pub fn seed(&self, name: &Path) -> Result<Seed> {
         match self.track_named(name) {
-            Ok(track) => Ok(self.searcher_of_all()?.seed(track)?),
+            Ok(track) => Ok(Seed::of_track(&self.searcher_of_all()?, track)?),
             Err(Error::NoSuchTrack(_)) => Ok(Seed::hear(Listening::whole(name))?),
             Err(error) => Err(error),
         }
@@ -127,34 +73,34 @@ impl Library {
     /// A playlist of its seeds and of the tracks that `options` select.
     pub fn playlist(
         &self,
-        playlist: &PlaylistOptions,
+        playlist: &PlaylistRequest,
         options: &SearchOptions,
     ) -> Result<Vec<Track>> {
-        Ok(self.searcher(options)?.playlist(playlist)?)
+        Ok(jobs::playlist(&self.searcher(options)?, playlist)?)
     }
 
     /// Gathers what clusters and the map are made from.
-    pub fn sounds(&self) -> Result<Sounds> {
-        Ok(self.searcher_of_all()?.sounds()?)
+    pub fn embedding(&self, options: &SearchOptions) -> Result<Embedding> {
+        Ok(Embedding::new(self.searcher(options)?)?)
     }
 
     /// The level, from 0 to 1, of each of `count` equal parts of a track.
     pub fn levels(&self, track: &Track, count: usize) -> Result<Vec<f32>> {
-        Ok(self.searcher_of_all()?.levels(track, count)?)
+        Ok(browse::levels(&self.searcher_of_all()?, track, count)?)
     }
 
     /// A track's phrases, to the millisecond.
     pub fn phrases(&self, track: &Track) -> Result<Vec<Phrase>> {
-        Ok(self.searcher_of_all()?.phrases(track)?)
+        Ok(browse::phrases(&self.searcher_of_all()?, track)?)
     }
 
     /// A hash of what a track sounds like. Copies that differ only in their tags have the same.
     pub fn sound_hash(&self, track: &Track) -> Result<[u8; 32]> {
-        Ok(self.searcher_of_all()?.sound_hash(track)?)
+        Ok(browse::sound_hash(&self.searcher_of_all()?, track)?)
     }
 
     /// The hum laid over the place in `track` that it fits best, for drawing.
     pub fn hum_overlay(&self, hum: &Hum, track: &Track) -> Result<Vec<OverlayPoint>> {
-        Ok(self.searcher_of_all()?.hum_overlay(hum, track)?)
+        Ok(hum::overlay(&self.searcher_of_all()?, hum, track)?)
     }
 }

@@ -54,7 +54,9 @@ pub fn pitch<'py>(py: Python<'py>, path: PathBuf, subject: &str) -> PyResult<(f6
 /// Each of `a` and `b` is a path and its subject.
 #[pyfunction]
 pub fn compare(py: Python<'_>, a: (PathBuf, String), b: (PathBuf, String)) -> PyResult<String> {
-    in_background(py, 2, move || match jobs::compare(&a.0, &b.0) {
+    let control = overhear_library::Control::default();
+    let _cancel = control.cancel_on_drop();
+    in_background(py, 2, move || match jobs::compare(&a.0, &b.0, &control) {
         Ok(comparison) => Ok(to_json(&comparison).to_string()),
         Err(SearchError::Unusable { path, cause }) => {
             Err(of_query(if path == a.0 { &a.1 } else { &b.1 }, cause.into()))

@@ -36,10 +36,10 @@ pub fn of_audio(subject: &str, error: &AudioError) -> PyErr {
 pub fn of_query(subject: &str, error: Error) -> PyErr {
     match error {
         Error::Query(QueryError::Audio(error)) => of_audio(subject, &error),
-        Error::Query(error) => {
-            let reason = error.to_string().replace("--from and --to", "`start` and `end`");
-            of_value(format!("{subject} {reason}"))
+        Error::Query(error @ QueryError::TooLong { .. }) => {
+            of_value(format!("{subject} {error}, so choose a part with `start` and `end`"))
         }
+        Error::Query(error) => of_value(format!("{subject} {error}")),
         error => of_library(error),
     }
 }

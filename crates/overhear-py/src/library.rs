@@ -1,7 +1,6 @@
 //! A database's verbs. Each gives the JSON that the command line prints.
 
 use std::num::NonZeroUsize;
-use std::ops::ControlFlow;
 use std::path::PathBuf;
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
@@ -138,13 +137,9 @@ impl Library {
     }
 
     fn dupes(&self, py: Python<'_>, partial: bool, within: Option<PathBuf>) -> PyResult<String> {
-        self.stoppable(py, move |library, IndexOptions { stop, .. }| {
-            let go_on = |_, _| match stop.load(Ordering::Relaxed) {
-                true => ControlFlow::Break(()),
-                false => ControlFlow::Continue(()),
-            };
-            library.dupes(&scope(within), partial, &go_on).map_err(of_library)
-        })
+        let options = SearchOptions { scope: scope(within), ..SearchOptions::default() };
+        let _cancel = options.control.cancel_on_drop();
+        self.run(py, move |library| library.dupes(partial, &options).map_err(of_library))
     }
 
     fn playlist(&self, py: Python<'_>, playlist: Playlist) -> PyResult<String> {
@@ -159,13 +154,17 @@ impl Library {
         if count > Some(MAX_CLUSTERS) {
             return Err(of_value(format!("`count` must be at most {MAX_CLUSTERS}")));
         }
+        let options = SearchOptions::default();
+        let _cancel = options.control.cancel_on_drop();
         self.run(py, move |library| {
             let line = |(number, Cluster { label, tracks }): (usize, Cluster)| {
                 let (size, tracks) = (tracks.len(), library.tracks_with_ids(&tracks)?);
                 Ok(json!({ "cluster": number, "label": label, "size": size, "tracks": tracks }))
             };
-            let clusters =
-                library.sounds().map_err(of_library)?.clusters(count.and_then(NonZeroUsize::new));
+            let clusters = library
+                .embedding(&options)
+                .map_err(of_library)?
+                .clusters(count.and_then(NonZeroUsize::new));
             let lines = (1..).zip(clusters.map_err(of_library)?).map(line);
             lines.collect::<overhear_library::Result<Vec<_>>>().map_err(of_library)
         })

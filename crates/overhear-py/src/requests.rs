@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use overhear_library::jobs::{PlaylistLength, PlaylistOptions, TrackRules};
+use overhear_library::jobs::{PlaylistLength, PlaylistRequest, TrackRules};
 use overhear_library::{Library, Scope, SearchOptions, Span};
 use pyo3::prelude::*;
 
@@ -64,10 +64,10 @@ pub struct Playlist {
 }
 
 impl Playlist {
-    pub fn options(self, library: &Library) -> PyResult<(PlaylistOptions, SearchOptions)> {
+    pub fn options(self, library: &Library) -> PyResult<(PlaylistRequest, SearchOptions)> {
         let seed = |name: &PathBuf| library.seed(name).map_err(of_library);
         let tracks = PlaylistLength::Tracks(at_least(1, "count", self.tracks)?);
-        let playlist = PlaylistOptions {
+        let playlist = PlaylistRequest {
             seeds: self.seeds.iter().map(seed).collect::<PyResult<_>>()?,
             to: self.to.as_ref().map(seed).transpose()?,
             length: self.seconds.map_or(tracks, PlaylistLength::Seconds),

@@ -27,11 +27,11 @@ pub enum Error {
         cause: QueryError,
     },
     /// A playlist has no seed, or an impossible length.
-    #[error(
-        "a playlist needs a seed, and a length of 1 to {} tracks",
-        crate::jobs::MAX_PLAYLIST_TRACKS
-    )]
-    BadPlaylist,
+    #[error("a playlist needs a seed, and a length of 1 to {max_tracks} tracks")]
+    BadPlaylist {
+        /// The limit.
+        max_tracks: usize,
+    },
     /// The nearest-neighbour index failed.
     #[error("cannot search by sound: {0}")]
     Neighbours(#[from] overhear_lsh::Error),
@@ -47,13 +47,13 @@ impl Error {
             Self::Store(error) => error.code(),
             Self::Stopped(stopped) => stopped.code(),
             Self::Query(cause) | Self::Unusable { cause, .. } => cause.code(),
-            Self::BadPlaylist => "bad_playlist",
-            Self::Neighbours(_) => "internal",
+            Self::BadPlaylist { .. } => "bad_playlist",
+            Self::Neighbours(error) => error.code(),
         }
     }
 
     /// Names the file that is at fault, for a job that reads several.
-    pub(crate) fn about(self, path: &Path) -> Self {
+    pub(crate) fn in_file(self, path: &Path) -> Self {
         match self {
             Self::Query(cause) => Self::Unusable { path: path.into(), cause },
             other => other,
@@ -68,12 +68,12 @@ pub enum QueryError {
     #[error(transparent)]
     Audio(#[from] AudioError),
     /// It has too little audio.
-    #[error("is too short: {seconds:.1} s, and at least {least_seconds} s are needed")]
+    #[error("is too short: {seconds:.1} s, and at least {min_seconds} s are needed")]
     TooShort {
         /// Its length.
         seconds: f64,
         /// The limit.
-        least_seconds: f64,
+        min_seconds: f64,
     },
     /// It has more audio than the caller allows.
     #[error("is longer than the limit of {} minutes", limit_seconds / 60.0)]
@@ -85,27 +85,28 @@ pub enum QueryError {
     #[error(transparent)]
     Hum(#[from] HumError),
     /// It has more audio than its kind of search takes.
-    #[error("is too long: the limit is {most_seconds} s, so choose a part with --from and --to")]
+    #[error("is too long: the limit is {max_seconds} s")]
     TooLong {
         /// The limit.
-        most_seconds: f64,
+        max_seconds: f64,
     },
     /// Its range or reach is impossible.
     #[error("cannot be searched for: {0}")]
     Warp(#[from] overhear_warp::Error),
-    /// Too much of the library may be within its range.
+    /// So much of the library may be within its range that the search would take too long.
     #[error(
-        "would take more than the limit of {} minutes of CPU time at range {range}: use a smaller range, a louder passage or fewer tracks",
-        crate::phrase::MAX_CPU_MINUTES
+        "would take more than the limit of {max_cpu_minutes} minutes of CPU time at range {range}: use a smaller range, a louder passage or fewer tracks"
     )]
     RangeTooWide {
         /// The range.
         range: f64,
+        /// The limit.
+        max_cpu_minutes: u64,
     },
     /// It has no sound.
     #[error("is silent")]
     Silent,
-    /// The wanted part is not a stretch of time.
+    /// The wanted part starts before 0, or does not end after it starts.
     #[error("has no part from {from_seconds} s to {to_seconds} s")]
     BadSpan {
         /// Where the part starts.
@@ -125,14 +126,12 @@ impl QueryError {
     /// The stable name of this error, for programs.
     pub fn code(&self) -> &'static str {
         match self {
-            Self::Audio(AudioError::Missing | AudioError::DanglingLink) => "missing",
-            Self::Audio(AudioError::NeedsFfmpeg { .. }) => "needs_ffmpeg",
-            Self::Audio(_) => "unreadable_audio",
+            Self::Audio(error) => error.code(),
             Self::TooShort { .. } => "too_short",
             Self::OverLimit { .. } => "over_limit",
-            Self::Hum(_) => "bad_hum",
+            Self::Hum(error) => error.code(),
             Self::TooLong { .. } => "too_long",
-            Self::Warp(_) => "bad_phrase",
+            Self::Warp(error) => error.code(),
             Self::RangeTooWide { .. } => "range_too_wide",
             Self::Silent => "silent",
             Self::BadSpan { .. } => "bad_span",

@@ -1,29 +1,33 @@
 //! The matchers, and the jobs that are built on them.
 //!
-//! A [`Question`] about some audio becomes a [`Query`], and a [`Searcher`] gives its [`Match`]es in
-//! one snapshot of a database. Which tracks count is the caller's choice, made with a [`Selection`].
+//! A [`Question`] about some audio becomes a [`Query`], and [`Query::search`] gives its [`Match`]es.
+//! Every search and job runs on a [`Searcher`], which holds one snapshot of a database, the caller's
+//! [`Selection`] of its tracks, and the control that can stop the work.
+//!
+//! | Module | Its job |
+//! |---|---|
+//! | `kinds` | The list of the kinds of search, and a matcher for each |
+//! | [`jobs`] | Tracklists, comparisons, duplicates and playlists |
+//! | [`map`] | Clusters, and a layout of the library on a plane |
+//! | [`browse`], `playback` | What a screen or a player needs of one track |
 
-mod browse;
-pub mod clip;
+pub mod browse;
 mod error;
-pub mod hum;
+mod histogram;
 pub mod jobs;
+mod kinds;
 mod listen;
 pub mod map;
 mod matches;
-pub mod phrase;
+mod parallel;
 mod playback;
-mod query;
 mod searcher;
-mod similar;
-mod versions;
 mod view;
 
 pub use error::{Error, QueryError, Result};
+// A glob, so that a new kind of search is exported without a change here.
+pub use kinds::*;
 pub use listen::{Listening, is_music};
-use matches::Hit;
 pub use matches::{Details, Findings, Match, Unverified};
 pub use playback::Wav;
-pub use query::{DEFAULT_LIMIT, Query, Question};
 pub use searcher::{Searcher, Selection};
-pub use versions::Performance;

@@ -15,7 +15,7 @@ use crate::{QueryError, Result};
 pub struct Listening<'a> {
     /// The file.
     pub path: &'a Path,
-    /// The part of it that counts.
+    /// The part of it to use.
     pub span: Span,
     /// What may stop the decoding.
     pub control: Option<&'a Control>,
@@ -42,9 +42,16 @@ impl<'a> Listening<'a> {
         Self { control: Some(control), ..self }
     }
 
+    /// The same audio, with anything after the span's first `seconds` left out.
+    pub(crate) fn first_seconds(self, seconds: f64) -> Result<Self, QueryError> {
+        check_span(self.span)?;
+        let to_seconds = self.span.to_seconds.min(self.span.from_seconds + seconds);
+        Ok(Self { span: Span { to_seconds, ..self.span }, ..self })
+    }
+
     /// Gives the span's samples to `sink`, and decodes no further than its end.
     pub fn decode(self, sink: &mut Sink<'_>) -> Result<Decoded> {
-        let decode = |all: &mut Sink<'_>| overhear_audio::decode_file(self.path, all);
+        let decode = |sink: &mut Sink<'_>| overhear_audio::decode_file(self.path, sink);
         decode_span(decode, self.span, self.control, sink)
     }
 
@@ -55,11 +62,14 @@ impl<'a> Listening<'a> {
             analyzer.push(block.rate_hz, block.samples);
             ControlFlow::Continue(())
         })?;
-        long_enough(analyzer.finish())
+        let analysis = analyzer.finish();
+        check_length(analysis.seconds)?;
+        Ok(analysis)
     }
 }
 
-/// Gives `sink` the span's part of what `decode` gives, and stops that at the span's end.
+/// Runs `decode`, and gives `sink` the samples that lie in the span. Decoding stops at the span's end,
+/// at its limit, or when the control says so.
 pub(crate) fn decode_span(
     decode: impl FnOnce(&mut Sink<'_>) -> Result<Decoded, AudioError>,
     span: Span,
@@ -67,7 +77,8 @@ pub(crate) fn decode_span(
     sink: &mut Sink<'_>,
 ) -> Result<Decoded> {
     check_span(span)?;
-    let (mut seconds, mut checked) = (0.0, Ok(()));
+    let mut seconds = 0.0;
+    let mut checked = Ok(());
     let decoded = decode(&mut |block @ Block { rate_hz, samples }| {
         let inside = span.samples_of(block, seconds);
         seconds += samples.len() as f64 / f64::from(rate_hz);
@@ -96,14 +107,11 @@ pub(crate) fn check_span(span: Span) -> Result<(), QueryError> {
 
 /// Whether a file holds audio or MIDI notes.
 pub fn is_music(path: &Path) -> bool {
-    let begun = overhear_audio::decode_file(path, &mut |_| ControlFlow::Break(()));
-    matches!(begun, Ok(_) | Err(AudioError::IsMidi | AudioError::NeedsFfmpeg { .. }))
+    let first_block = overhear_audio::decode_file(path, &mut |_| ControlFlow::Break(()));
+    matches!(first_block, Ok(_) | Err(AudioError::IsMidi | AudioError::NeedsFfmpeg { .. }))
 }
 
-pub(crate) fn long_enough(analysis: Analysis) -> Result<Analysis> {
-    let seconds = analysis.seconds;
-    if !is_long_enough(seconds) {
-        return Err(QueryError::TooShort { seconds, least_seconds: MIN_SECONDS }.into());
-    }
-    Ok(analysis)
+pub(crate) fn check_length(seconds: f64) -> Result<(), QueryError> {
+    let too_short = QueryError::TooShort { seconds, min_seconds: MIN_SECONDS };
+    is_long_enough(seconds).then_some(()).ok_or(too_short)
 }

@@ -1,6 +1,7 @@
 //! What a search answers.
 
 use overhear_store::Track;
+use overhear_store::json::rounded;
 use serde::{Deserialize, Serialize};
 
 /// What a kind of search can say about a match, beyond its score.
@@ -12,7 +13,7 @@ pub struct Details {
     pub tempo: Option<f64>,
     /// By how many semitones the query is higher than the track.
     pub pitch: Option<f64>,
-    /// Whether it fits too poorly to count as found.
+    /// Whether its score is too low for it to count as a match.
     pub guess: Option<bool>,
     /// By how many whole semitones, from -5 to 6, the query's key is above the track's.
     pub transpose: Option<i32>,
@@ -22,6 +23,18 @@ pub struct Details {
     pub query_start: Option<f64>,
     /// The second at which it stops.
     pub query_end: Option<f64>,
+}
+
+impl Details {
+    /// Whether all its numbers are finite. Those of a peer may not be.
+    pub fn is_finite(&self) -> bool {
+        let Self { start, tempo, pitch, guess: _, transpose: _, distance, query_start, query_end } =
+            *self;
+        [start, tempo, pitch, distance, query_start, query_end]
+            .into_iter()
+            .flatten()
+            .all(f64::is_finite)
+    }
 }
 
 /// An answer to a query.
@@ -44,7 +57,7 @@ impl Match {
         start(self).total_cmp(&start(other))
     }
 
-    /// Whether it is listed only for want of anything better.
+    /// Whether it is listed only because nothing better was found.
     pub fn is_guess(&self) -> bool {
         self.details.guess == Some(true)
     }
@@ -60,16 +73,21 @@ pub struct Unverified {
     pub reason: String,
 }
 
-/// All that a search has to say.
+/// The result of a search.
 #[derive(Clone, Debug, Default)]
 pub struct Findings {
     /// Best first.
     pub matches: Vec<Match>,
-    /// Only a phrase search reads the tracks' files, so only it has any.
+    /// It is empty except in a phrase search, the only one that reads the tracks' files.
     pub unverified: Vec<Unverified>,
 }
 
-/// A match whose track has not been looked up yet.
+/// A score as users see it, rounded to four decimals.
+pub(crate) fn shown_score(score: f64) -> f64 {
+    rounded(score, 4)
+}
+
+/// A match whose track has not been looked up in the catalogue yet.
 pub(crate) struct Hit {
     pub entry: u64,
     pub score: f64,

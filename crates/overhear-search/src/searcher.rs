@@ -4,27 +4,28 @@ use std::collections::HashSet;
 use std::sync::Arc;
 
 use overhear_control::Control;
-use overhear_store::json::rounded;
-use overhear_store::{Snapshot, Track};
+use overhear_store::segment::Column;
+use overhear_store::{Snapshot, Stored, Track};
 
+use crate::Result;
+use crate::matches::{Hit, Match, shown_score};
 use crate::view::View;
-use crate::{Hit, Match, Result};
 
 /// The tracks to search, by their entries, in any order. The default is all.
 #[derive(Clone, Debug, Default)]
 pub struct Selection {
     /// If not all tracks, then these.
     pub only: Option<Vec<u64>>,
-    /// Those that are no answer.
+    /// The tracks to leave out.
     pub except: Vec<u64>,
 }
 
 /// Some tracks of a database at one moment, and the caller's control over work on them.
 #[derive(Clone)]
 pub struct Searcher {
-    pub(crate) snapshot: Arc<Snapshot>,
+    snapshot: Arc<Snapshot>,
     selection: Selection,
-    pub(crate) control: Control,
+    control: Control,
 }
 
 impl Searcher {
@@ -37,9 +38,34 @@ impl Searcher {
         Self { snapshot, selection, control }
     }
 
+    pub(crate) fn control(&self) -> &Control {
+        &self.control
+    }
+
+    /// Whether the database is still as this searcher sees it.
+    pub(crate) fn is_current(&self) -> Result<bool> {
+        Ok(self.snapshot.is_current()?)
+    }
+
     pub(crate) fn view(&self) -> View<'_> {
         let Selection { only, except } = &self.selection;
         View { set: self.snapshot.segment_set(), only: only.as_deref(), except }
+    }
+
+    /// A track's analyses, whether or not it is selected.
+    pub(crate) fn stored(&self, track: &Track) -> Option<Stored<'_>> {
+        self.snapshot.stored(track.entry)
+    }
+
+    /// One analysis of a track, with its checksum verified. It is empty if the track lacks it.
+    pub(crate) fn column(&self, track: &Track, column: Column) -> Result<&[u8]> {
+        Ok(self.stored(track).map(|stored| stored.checked(column)).transpose()?.unwrap_or_default())
+    }
+
+    /// The track with this entry, unless it has been removed since the snapshot was taken.
+    pub(crate) fn track(&self, entry: u64) -> Result<Option<Track>> {
+        self.control.check()?;
+        Ok(self.snapshot.track(entry)?)
     }
 
     /// The selected tracks, in no particular order.
@@ -51,20 +77,19 @@ impl Searcher {
             let listed: HashSet<u64> = tracks.iter().map(|track| track.entry).collect();
             for &entry in only {
                 if !listed.contains(&entry) && view.allows_entry(entry) {
-                    self.control.check()?;
-                    tracks.extend(self.snapshot.track(entry)?);
+                    tracks.extend(self.track(entry)?);
                 }
             }
         }
         Ok(tracks)
     }
 
-    /// Keeps the order. A track that was removed during the search is left out.
+    /// Adds its track to each hit, and keeps their order. A track that has been removed is left out.
     pub(crate) fn look_up(&self, hits: Vec<Hit>) -> Result<Vec<Match>> {
         let mut matches = Vec::with_capacity(hits.len());
         for Hit { entry, score, details } in hits {
-            let (track, score) = (self.snapshot.track(entry)?, rounded(score, 4));
-            matches.extend(track.map(|track| Match { track, score, details }));
+            let score = shown_score(score);
+            matches.extend(self.track(entry)?.map(|track| Match { track, score, details }));
         }
         Ok(matches)
     }

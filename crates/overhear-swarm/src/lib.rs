@@ -40,7 +40,7 @@ pub use endpoint::Settings;
 pub use error::{Error, Problem, Result};
 pub use peering::{LOCK_PAUSE, LOCK_WAIT, Peering};
 pub use results::{HeldMatch, Holder, Merged, Named, Reach, Spread};
-pub use scan::{Ask, Scanned, Scanner};
+pub use scan::{AskPeers, SwarmScan};
 pub use status::{Invitation, Member, Presence, Removal, Status, hex};
 pub use ticket::Ticket;
 pub use transfer::Download;

@@ -5,7 +5,7 @@ use std::fmt;
 use std::ops::Deref;
 use std::time::Duration;
 
-use overhear_exchange::{FileId, Found, Holding};
+use overhear_exchange::{FileId, Holding, MergedMatch};
 use overhear_library::{Library, Match, Query};
 use overhear_overlay::{MAX_TIMEOUT, Report, Route, Search};
 use serde::{Deserialize, Serialize};
@@ -196,7 +196,7 @@ impl Merged {
         for answer in &mut report.answers {
             answer.holders.retain(|holder| names.contains_key(&hex(holder.peer)));
         }
-        let held = |Found { matched, is_local, holders }: Found| {
+        let held = |MergedMatch { matched, is_local, holders }: MergedMatch| {
             let get = holders
                 .first()
                 .and_then(|first| first.label.download)

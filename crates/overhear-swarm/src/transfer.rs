@@ -61,7 +61,10 @@ impl Download {
 impl Swarm {
     /// The copies of a file that may be downloaded now. All have the same hash and size.
     pub async fn offers(self: &Arc<Self>, id: FileId) -> Result<Vec<Holding>> {
-        let mut offers = id.offers(&self.ask(id.search()).await?.end().await?);
+        let mut offers = overhear_exchange::offers(
+            id,
+            &self.ask(overhear_exchange::search_for_file(id)).await?.end().await?,
+        );
         let file = |offer: &Holding| (offer.label.download, offer.label.bytes);
         let agreeing =
             |offer: &&Holding| offers.iter().filter(|other| file(other) == file(offer)).count();

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use overhear_exchange::Responder;
-use overhear_library::Library;
+use overhear_library::{Control, Library};
 use overhear_overlay::{Job, Outcome, QueryId, Trouble};
 use tokio::sync::Semaphore;
 
@@ -56,21 +56,30 @@ impl Workers {
             account.paused.remove(&id).map(|(responder, _)| responder).unwrap_or_default();
         let stop_at = deadline.min(began + account.allowance.left(began));
         if stop_at <= began {
+            tracing::info!("a peer's search is refused, since it has no time left");
             return failed(Trouble::Busy);
         }
         let library = self.library.clone();
+        let control = Control::default().with_deadline(stop_at);
+        // If this future is dropped, as when the swarm stops, the work ends too.
+        let _cancel = control.cancel_on_drop();
         let respond = move || {
             // A pool of its own keeps the job to one thread, and off those of the owner's searches.
-            let pool = rayon::ThreadPoolBuilder::new().num_threads(1).build().ok()?;
-            let outcome =
-                pool.install(|| responder.respond(&library, &job, &|| Instant::now() < stop_at));
-            Some((outcome, responder))
+            let pool = rayon::ThreadPoolBuilder::new().num_threads(1).build();
+            pool.map(|pool| {
+                (pool.install(|| responder.respond(&library, &job, &control)), responder)
+            })
         };
         let done = tokio::task::spawn_blocking(respond).await;
         account.allowance.spend(Instant::now(), began.elapsed());
-        let Ok(Some((outcome, responder))) = done else { return failed(Trouble::Failed) };
+        let (outcome, responder) = match done {
+            Ok(Ok(done)) => done,
+            Ok(Err(error)) => return crashed(&error),
+            Err(error) => return crashed(&error),
+        };
         if responder.has_survivors() {
             if account.paused.len() >= MAX_PAUSED {
+                tracing::info!("a peer's search is refused, since it has too many under way");
                 return failed(Trouble::Busy);
             }
             account.paused.insert(id, (responder, deadline));
@@ -81,6 +90,11 @@ impl Workers {
 
 pub(crate) fn failed(trouble: Trouble) -> Outcome {
     Outcome { answers: Vec::new(), trouble: Some(trouble) }
+}
+
+fn crashed(error: &dyn std::error::Error) -> Outcome {
+    tracing::error!("the thread for a peer's search failed: {error}");
+    failed(Trouble::Failed)
 }
 
 #[cfg(test)]

@@ -7,9 +7,9 @@
 use std::collections::BTreeMap;
 
 use overhear_control::Control;
-use overhear_exchange::{Among, Effort, MAX_MATCHES, Rung, Verdict, search_for};
+use overhear_exchange::{Candidates, MAX_MATCHES, Rung, Verdict, search_for};
 use overhear_library::Query;
-use overhear_library::search::phrase::{Phrase, RangeQuery};
+use overhear_library::search::phrase::{PhraseQuery, RangeQuery};
 use overhear_overlay::Search;
 
 use super::error::{Result, SimulationError};
@@ -39,30 +39,37 @@ impl JudgedQuery {
         let QuerySettings { samples, range, reach, bound } = settings;
         let QueryExcerpt { song, start, samples } = music.excerpt(samples, seed, number)?;
         let query = RangeQuery::new(samples, range, reach)?;
-        let search =
-            search_for(&Query::Phrase(Phrase { query, bound, at_phrases: true }), usize::MAX);
+        let search = search_for(
+            &Query::Phrase(PhraseQuery { range_query: query, bound, at_phrases: true }),
+            usize::MAX,
+        );
 
-        let effort = Effort { waveforms: &music.waveforms, proceed: &|| control.check().is_ok() };
         let mut verdicts: Vec<BTreeMap<usize, Verdict>> = Vec::new();
         for payload in &search.ladder {
             let rung = Rung::parse(payload).map_err(overhear_exchange::Error::from)?;
-            let judge = |among| -> Result<Vec<Verdict>> {
-                let verdicts = rung.judge(music.library, among, effort);
-                // Verdicts that were cut short are incomplete, whether or not that is an error.
+            let judge = |candidates| -> Result<Vec<Verdict>> {
+                let verdicts = rung.judge(
+                    music.library,
+                    candidates,
+                    &music.waveforms,
+                    &control.without_observer(),
+                );
+                // A stop is reported as the simulation's own error, and not as the library's.
                 control.check()?;
                 Ok(verdicts?)
             };
             let last = verdicts.last().map(|verdicts| verdicts.values().cloned());
             let survivors =
                 last.map(|last| Vec::from_iter(last.filter_map(Verdict::into_survivor)));
-            let mut all =
-                judge(survivors.clone().map_or(Among::Scope(music.scope()), Among::Survivors))?;
+            let mut all = judge(
+                survivors.clone().map_or(Candidates::Scope(music.scope()), Candidates::Survivors),
+            )?;
             // The limit on matches is meant for one peer's songs. If all the network's songs
             // together exceed it, judge them one by one.
             if all.iter().map(match_count).sum::<usize>() > MAX_MATCHES {
                 all.clear();
                 for survivor in survivors.into_iter().flatten() {
-                    all.extend(judge(Among::Survivors(vec![survivor]))?);
+                    all.extend(judge(Candidates::Survivors(vec![survivor]))?);
                 }
             }
             if let Some(lost) = all.iter().find(|verdict| matches!(verdict, Verdict::Unreadable(_)))

@@ -7,7 +7,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 
 use overhear_control::Control;
 use overhear_exchange::{Label, content_of};
-use overhear_library::search::phrase::{Waveforms, sample_at};
+use overhear_library::search::phrase::{WaveformCache, sample_at, whole_waveform};
 use overhear_library::{
     Library, MIDI_CODEC, Question, Scope, SearchOptions, Share, Track, TrackFilter,
 };
@@ -49,7 +49,7 @@ pub(crate) struct QueryExcerpt {
 pub struct Music<'a> {
     pub(super) library: &'a Library,
     pub(super) songs: Vec<Song>,
-    pub(super) waveforms: Waveforms,
+    pub(super) waveforms: WaveformCache,
     /// The index into `songs` of each track id.
     numbers: HashMap<i64, usize>,
 }
@@ -81,7 +81,7 @@ impl<'a> Music<'a> {
         let drawn = tracks.sample(&mut random(0, RandomStream::Songs), MAX_SONGS);
         let songs = drawn.map(song).collect::<Result<Vec<_>>>()?;
         let numbers = songs.iter().map(|song| song.track.id).zip(0..).collect();
-        Ok(Self { library, songs, waveforms: Waveforms::keeping(KEPT_BYTES), numbers })
+        Ok(Self { library, songs, waveforms: WaveformCache::new(KEPT_BYTES), numbers })
     }
 
     /// How many songs there are, and their length in hours.
@@ -99,8 +99,7 @@ impl<'a> Music<'a> {
 
     fn waveform(&self, Song { track, .. }: &Song) -> Result<Arc<Vec<u8>>> {
         let searcher = self.library.searcher(&SearchOptions::default())?;
-        let waveform = searcher
-            .whole_waveform(track, &self.waveforms)
+        let waveform = whole_waveform(&searcher, track, &self.waveforms)
             .map_err(overhear_library::Error::from)?;
         waveform.ok_or_else(|| SimulationError::Unreadable(track.path.clone()))
     }

@@ -10,7 +10,7 @@ use axum::http::header::{ACCEPT_RANGES, CONTENT_LENGTH, CONTENT_RANGE, CONTENT_T
 use axum::http::{HeaderMap, HeaderValue, StatusCode};
 use axum::response::IntoResponse;
 use futures_util::{StreamExt, stream};
-use overhear_library::{Track, Wav};
+use overhear_library::{Control, Track, Wav};
 use tokio::sync::mpsc;
 use tower_http::services::ServeFile;
 use utoipa_axum::routes;
@@ -81,23 +81,25 @@ async fn wav(State(node): State<Arc<Node>>, Path(id): Path<i64>, headers: Header
 
     // A paused player holds this thread for as long as it likes, so it is none of the searches'.
     let (sender, mut receiver) = mpsc::channel(2);
+    let control = Control::default();
+    let cancel = control.cancel_on_drop();
     std::thread::spawn(move || {
         let _held = permit;
-        let written = wav.write(range, &mut |chunk| {
-            let is_wanted = match chunk.is_empty() {
-                true => !sender.is_closed(),
-                false => sender.blocking_send(Ok(chunk)).is_ok(),
-            };
-            if is_wanted { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
-        });
+        let written =
+            wav.write(range, &control, &mut |chunk| match sender.blocking_send(Ok(chunk)) {
+                Ok(()) => ControlFlow::Continue(()),
+                Err(_) => ControlFlow::Break(()),
+            });
         if let Err(error) = written {
             sender.blocking_send(Err(io::Error::other(format!("{} {error}", path.display())))).ok();
         }
     });
     let first = receiver.recv().await.transpose();
     let first = first.map_err(|error| ApiError::new(StatusCode::UNPROCESSABLE_ENTITY, error))?;
-    let chunks =
-        stream::iter(first.map(Ok)).chain(stream::poll_fn(move |cx| receiver.poll_recv(cx)));
+    let chunks = stream::iter(first.map(Ok)).chain(stream::poll_fn(move |cx| {
+        let _held = &cancel;
+        receiver.poll_recv(cx)
+    }));
 
     let status = if asked.is_some() { StatusCode::PARTIAL_CONTENT } else { StatusCode::OK };
     let part = asked

@@ -49,7 +49,7 @@ impl From<Error> for ApiError {
             Error::Query(_) | Error::Search(SearchError::Unusable { .. }) => {
                 StatusCode::UNPROCESSABLE_ENTITY
             }
-            Error::Search(SearchError::BadPlaylist)
+            Error::Search(SearchError::BadPlaylist { .. })
             | Error::Indexing(IndexError::BadPattern { .. }) => StatusCode::BAD_REQUEST,
             Error::NoSuchTrack(_) | Error::NotIndexed(_) | Error::NotShared(_) => {
                 StatusCode::NOT_FOUND

@@ -8,8 +8,8 @@ use axum::body::Bytes;
 use axum::extract::{Query, State};
 use axum::http::header::CONTENT_TYPE;
 use axum::response::IntoResponse;
-use overhear_library::Library;
 use overhear_library::map::MAX_CLUSTERS;
+use overhear_library::{Library, SearchOptions};
 use serde::{Deserialize, Serialize};
 use utoipa::{IntoParams, ToSchema};
 use utoipa_axum::routes;
@@ -58,13 +58,13 @@ async fn map(
 }
 
 fn draw(library: &Library, clusters: Option<NonZeroUsize>) -> overhear_library::Result<Bytes> {
-    let sounds = library.sounds()?;
+    let embedding = library.embedding(&SearchOptions::default())?;
     let places: HashMap<_, _> =
-        sounds.map()?.iter().map(|place| (place.id, place.position)).collect();
+        embedding.map()?.iter().map(|place| (place.id, place.position)).collect();
     let along = |ids: &[i64], axis: usize| {
         ids.iter().map(|id| (places[id][axis] * f32::from(u16::MAX)) as u16).collect()
     };
-    let regions = sounds.clusters(clusters)?.into_iter().map(|cluster| Region {
+    let regions = embedding.clusters(clusters)?.into_iter().map(|cluster| Region {
         x: along(&cluster.tracks, 0),
         y: along(&cluster.tracks, 1),
         label: cluster.label,

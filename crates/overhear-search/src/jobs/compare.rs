@@ -1,15 +1,22 @@
-//! The stretches that two files share. One of them becomes a library of one track for the other.
+//! `compare`: the stretches that two files share.
+//!
+//! The second file is indexed in memory, and the first is scanned for it.
 
 use std::path::Path;
 
 use overhear_analysis::peaks::STORED_RANKS;
 use overhear_analysis::{Analysis, Wanted};
+use overhear_control::Control;
 use overhear_store::json::rounded;
 use overhear_store::segment::{Column, Record};
 use overhear_store::{SegmentSet, Span};
 use serde::Serialize;
 
-use crate::clip::{Expect, Follower, MAX_HOURS, Passage, seconds_of};
+use crate::kinds::clip::follower::{Distortion, find_passages};
+use crate::kinds::clip::parameters::MAX_QUERY_SECONDS;
+use crate::kinds::clip::passage::TracedPassage;
+use crate::kinds::clip::score::{details, score_of, seconds_of};
+use crate::matches::shown_score;
 use crate::view::View;
 use crate::{Listening, Result};
 
@@ -41,23 +48,23 @@ pub struct Comparison {
     pub a_duration: f64,
     /// The second file's.
     pub b_duration: f64,
-    /// In order of their place in the first file, each part of which is in one at most.
+    /// In order of their place in the first file. No part of that file is in two of them.
     pub stretches: Vec<Stretch>,
 }
 
 /// Compares two audio files, without a database.
-pub fn compare(a: &Path, b: &Path) -> Result<Comparison> {
+pub fn compare(a: &Path, b: &Path, control: &Control) -> Result<Comparison> {
     let analyse = |path: &Path, wanted| -> Result<Analysis> {
-        let audio = Listening::new(path, Span::WHOLE.limited_to(MAX_HOURS * 3600.0));
-        audio.analyse(wanted).map_err(|error| error.about(path))
+        let audio = Listening::new(path, Span::WHOLE.limited_to(MAX_QUERY_SECONDS));
+        audio.with_control(control).analyse(wanted).map_err(|error| error.in_file(path))
     };
     let stored = Wanted { peak_ranks: STORED_RANKS, ..Wanted::NOTHING };
     let (a, b) = rayon::join(|| analyse(a, Wanted::QUERY_PEAKS), || analyse(b, stored));
     let (a, b) = (a?, b?);
 
     let record = Record::new(&b);
-    let set = SegmentSet::of_peaks(record.ticks, record.as_ref().column(Column::Peaks))?;
-    let passages = Follower::through(&View::of_all(&set), Expect::Anything, a.peaks)?;
+    let index = SegmentSet::of_peaks(record.ticks, record.as_ref().column(Column::Peaks))?;
+    let passages = find_passages(&View::of_all(&index), Distortion::Any, a.peaks, control)?;
     Ok(Comparison {
         a_duration: rounded(a.seconds, 3),
         b_duration: rounded(b.seconds, 3),
@@ -65,16 +72,17 @@ pub fn compare(a: &Path, b: &Path) -> Result<Comparison> {
     })
 }
 
-fn stretch(passage: &Passage) -> Stretch {
-    let (a, b, hit) = (&passage.query_ticks, &passage.track_ticks, passage.hit());
+fn stretch(TracedPassage { passage, .. }: &TracedPassage) -> Stretch {
+    let (a, b) = (&passage.query_ticks, &passage.track_ticks);
+    let details = details(b.start, passage.tempo(), passage.cents);
     Stretch {
         a_start: seconds_of(a.start),
         a_end: seconds_of(a.end),
         b_start: seconds_of(b.start),
         b_end: seconds_of(b.end),
         offset: seconds_of(b.start - a.start),
-        tempo: hit.details.tempo.unwrap_or(1.0),
-        pitch: hit.details.pitch.unwrap_or(0.0),
-        score: rounded(hit.score, 4),
+        tempo: details.tempo.unwrap_or(1.0),
+        pitch: details.pitch.unwrap_or(0.0),
+        score: shown_score(score_of(passage.evidence)),
     }
 }

@@ -1,14 +1,17 @@
-//! The same recording, stored more than once.
+//! `dupes`: the same recording, stored more than once.
+//!
+//! A few excerpts of each track are looked up in the index, which gives pairs that may be copies.
+//! Each pair is then compared in full, and the copies are joined into groups.
 
 use std::collections::{BTreeMap, HashMap};
-use std::ops::ControlFlow;
-use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::atomic::{AtomicU64, Ordering};
 
 use overhear_store::Track;
 use rayon::prelude::*;
 use serde::Serialize;
 
-use crate::clip::copies::{Kinship, Sound, kinship, suspects};
+use crate::kinds::clip::copies::{AudibleLength, CopyKind, copy_kind, possible_copies};
+use crate::kinds::clip::parameters::{PARTIAL_COPY_EXCERPTS, WHOLE_COPY_EXCERPTS};
 use crate::view::View;
 use crate::{Result, Searcher};
 
@@ -32,77 +35,70 @@ pub struct DuplicateGroup {
     pub spare_bytes: u64,
 }
 
-/// Sets of places in a list, which can be joined.
-struct Sets(Vec<usize>);
+/// Two indices into the list of tracks, the lower first.
+type IndexPair = (usize, usize);
 
-impl Sets {
-    fn leader(&mut self, mut place: usize) -> usize {
-        while self.0[place] != place {
-            self.0[place] = self.0[self.0[place]];
-            place = self.0[place];
+/// Union-find over indices. The root of a set is its lowest index, and so its best copy.
+struct DisjointSets {
+    parents: Vec<usize>,
+}
+
+impl DisjointSets {
+    fn root(&mut self, mut index: usize) -> usize {
+        while self.parents[index] != index {
+            self.parents[index] = self.parents[self.parents[index]];
+            index = self.parents[index];
         }
-        place
+        index
     }
 
-    /// The earliest place leads.
     fn join(&mut self, a: usize, b: usize) {
-        let (a, b) = (self.leader(a), self.leader(b));
-        self.0[a.max(b)] = a.min(b);
+        let (a, b) = (self.root(a), self.root(b));
+        self.parents[a.max(b)] = a.min(b);
     }
 }
 
-impl Searcher {
-    /// The groups of tracks that are one recording, those that waste most space first.
-    /// With `partial`, excerpts and edits count too. `on_progress` gets the tracks done and in all.
-    /// If it breaks, the other tracks are not looked into.
-    pub fn dupes(
-        &self,
-        partial: bool,
-        on_progress: &(dyn Fn(usize, usize) -> ControlFlow<()> + Sync),
-    ) -> Result<Vec<DuplicateGroup>> {
-        let view = self.view();
-        let (tracks, sizes): (Vec<Track>, Vec<u64>) =
-            best_first(self.tracks()?).into_iter().unzip();
+/// The groups of tracks that are one recording. Those that waste most space come first. With
+/// `partial`, excerpts and edits count too.
+pub fn dupes(searcher: &Searcher, partial: bool) -> Result<Vec<DuplicateGroup>> {
+    let (tracks, sizes): (Vec<Track>, Vec<u64>) =
+        best_first(searcher.tracks()?).into_iter().unzip();
 
-        let mut sets = Sets((0..tracks.len()).collect());
-        let mut by_content = HashMap::new();
-        for (place, track) in tracks.iter().enumerate() {
-            let content = (track.hash, track.offset.map(f64::to_bits), track.duration.to_bits());
-            sets.join(place, *by_content.entry(content).or_insert(place));
-        }
-        let pairs = suspect_pairs(&view, &tracks, partial, on_progress);
-        let excerpts = join_copies(&view, &tracks, pairs, &mut sets)?;
-
-        // Each set of excerpts goes with the longest recording that it is part of.
-        let mut wholes: BTreeMap<usize, usize> = BTreeMap::new();
-        let length = |place: usize| (tracks[place].duration, place);
-        for (a, b) in excerpts.into_iter().filter(|_| partial) {
-            let (a, b) = (sets.leader(a), sets.leader(b));
-            let (part, whole) = if length(a) < length(b) { (a, b) } else { (b, a) };
-            if part != whole && wholes.get(&part).is_none_or(|old| length(*old) < length(whole)) {
-                wholes.insert(part, whole);
-            }
-        }
-        let mut groups: BTreeMap<usize, Vec<(bool, usize)>> = BTreeMap::new();
-        for place in 0..tracks.len() {
-            let own = sets.leader(place);
-            let whole = std::iter::successors(Some(own), |part| wholes.get(part).copied()).last();
-            groups.entry(whole.unwrap_or(own)).or_default().push((whole != Some(own), place));
-        }
-        let group = |mut members: Vec<(bool, usize)>| {
-            members.sort_unstable();
-            let copy = |&(partial, place): &(bool, usize)| Duplicate {
-                track: tracks[place].clone(),
-                partial,
-            };
-            let spare_bytes = members[1..].iter().map(|(_, place)| sizes[*place]).sum();
-            DuplicateGroup { tracks: members.iter().map(copy).collect(), spare_bytes }
-        };
-        let mut groups: Vec<_> =
-            groups.into_values().filter(|members| members.len() > 1).map(group).collect();
-        groups.sort_by_key(|group| std::cmp::Reverse(group.spare_bytes));
-        Ok(groups)
+    // Identical files are copies without any comparison, MIDI files too.
+    let mut copies = DisjointSets { parents: (0..tracks.len()).collect() };
+    let mut by_content = HashMap::new();
+    for (index, track) in tracks.iter().enumerate() {
+        let content = (track.hash, track.offset.map(f64::to_bits), track.duration.to_bits());
+        copies.join(index, *by_content.entry(content).or_insert(index));
     }
+    let pairs = candidate_pairs(searcher, &tracks, partial)?;
+    let partial_pairs = join_whole_copies(searcher, &tracks, pairs, &mut copies)?;
+    let wholes = match partial {
+        true => longest_wholes(&tracks, partial_pairs, &mut copies),
+        false => BTreeMap::new(),
+    };
+
+    // For each root of a whole recording: whether each member is partial, and its index.
+    let mut groups: BTreeMap<usize, Vec<(bool, usize)>> = BTreeMap::new();
+    for index in 0..tracks.len() {
+        let root = copies.root(index);
+        let mut whole = root;
+        while let Some(&longer) = wholes.get(&whole) {
+            whole = longer;
+        }
+        groups.entry(whole).or_default().push((whole != root, index));
+    }
+    let group = |mut members: Vec<(bool, usize)>| {
+        members.sort_unstable();
+        let copy =
+            |&(partial, index): &(bool, usize)| Duplicate { track: tracks[index].clone(), partial };
+        let spare_bytes = members[1..].iter().map(|(_, index)| sizes[*index]).sum();
+        DuplicateGroup { tracks: members.iter().map(copy).collect(), spare_bytes }
+    };
+    let mut groups: Vec<_> =
+        groups.into_values().filter(|members| members.len() > 1).map(group).collect();
+    groups.sort_by_key(|group| std::cmp::Reverse(group.spare_bytes));
+    Ok(groups)
 }
 
 /// The tracks with their shares of their files' bytes.
@@ -130,65 +126,86 @@ fn best_first(mut tracks: Vec<Track>) -> Vec<(Track, u64)> {
     sized
 }
 
-/// The places of the tracks that share a few probed seconds, in order.
-fn suspect_pairs(
-    view: &View<'_>,
-    tracks: &[Track],
-    partial: bool,
-    on_progress: &(dyn Fn(usize, usize) -> ControlFlow<()> + Sync),
-) -> Vec<(usize, usize)> {
-    let places: HashMap<u64, usize> = tracks.iter().map(|track| track.entry).zip(0..).collect();
-    let stored = |track: &Track| view.stored(track.entry);
-    let sounds: Vec<_> =
-        tracks.par_iter().map(|track| stored(track).map(Sound::of).unwrap_or_default()).collect();
-    let may_be_kin = |a: usize, b: usize| {
-        partial || (sounds[a].is_all_of(sounds[b]) && sounds[b].is_all_of(sounds[a]))
+/// The pairs of tracks that match in a few excerpts, in order.
+fn candidate_pairs(searcher: &Searcher, tracks: &[Track], partial: bool) -> Result<Vec<IndexPair>> {
+    let (view, control) = (searcher.view(), searcher.control());
+    let indices: HashMap<u64, usize> = tracks.iter().map(|track| track.entry).zip(0..).collect();
+    let length = |track| {
+        control.check()?;
+        Ok(searcher.stored(track).map(AudibleLength::of).unwrap_or_default())
     };
-    // Whole copies find each other, so each has twice the chances.
-    let (probes, done) = (if partial { 5 } else { 3 }, AtomicUsize::new(0));
-    let of_one = |(place, track): (usize, &Track)| {
-        let view = &View { except: &[track.entry], ..*view };
-        let is_wanted = |entry| places.get(&entry).is_some_and(|other| may_be_kin(place, *other));
-        let others = stored(track).map(|own| suspects(view, own, probes, is_wanted));
-        on_progress(done.fetch_add(1, Ordering::Relaxed) + 1, tracks.len()).continue_value()?;
-        let others = others.into_iter().flatten().map(|entry| places[&entry]);
-        Some(others.map(|other| (place.min(other), place.max(other))).collect::<Vec<_>>())
+    let lengths: Vec<_> = tracks.par_iter().map(length).collect::<Result<_>>()?;
+    let may_be_copies = |a: usize, b: usize| {
+        partial || (lengths[a].covers(lengths[b]) && lengths[b].covers(lengths[a]))
     };
-    let mut pairs: Vec<_> =
-        tracks.par_iter().enumerate().map(of_one).while_some().flatten_iter().collect();
+    let excerpts = if partial { PARTIAL_COPY_EXCERPTS } else { WHOLE_COPY_EXCERPTS };
+    let done = AtomicU64::new(0);
+    let pairs_of = |(index, track): (usize, &Track)| -> Result<Vec<IndexPair>> {
+        let view = &View { except: &[track.entry], ..view };
+        let is_wanted =
+            |entry| indices.get(&entry).is_some_and(|other| may_be_copies(index, *other));
+        let entries =
+            searcher.stored(track).map(|it| possible_copies(view, it, excerpts, is_wanted));
+        let done = done.fetch_add(1, Ordering::Relaxed) + 1;
+        control.step("comparing", done, Some(tracks.len() as u64))?;
+        let others = entries.into_iter().flatten().map(|entry| indices[&entry]);
+        Ok(others.map(|other| (index.min(other), index.max(other))).collect())
+    };
+    let mut pairs =
+        tracks.par_iter().enumerate().map(pairs_of).collect::<Result<Vec<_>>>()?.concat();
     pairs.sort_unstable();
     pairs.dedup();
-    pairs
+    Ok(pairs)
 }
 
-/// Joins the pairs that are whole copies, and returns those of which one is a part of the other.
-fn join_copies(
-    view: &View<'_>,
+/// Compares the pairs, and joins those that are whole copies. Returns those that are partial copies.
+fn join_whole_copies(
+    searcher: &Searcher,
     tracks: &[Track],
-    mut pairs: Vec<(usize, usize)>,
-    sets: &mut Sets,
-) -> Result<Vec<(usize, usize)>> {
-    let mut excerpts = Vec::new();
-    // In rounds, each with one pair for a track, so that n copies take n comparisons and not n².
+    mut pairs: Vec<IndexPair>,
+    copies: &mut DisjointSets,
+) -> Result<Vec<IndexPair>> {
+    let compare = |&(a, b): &IndexPair| match [a, b].map(|index| searcher.stored(&tracks[index])) {
+        [Some(a), Some(b)] => copy_kind([a, b], searcher.control()),
+        _ => Ok(None),
+    };
+    let mut partial_pairs = Vec::new();
+    // Each round compares a track with one better track at most, and pairs that have been joined are
+    // then dropped. So n copies take about n comparisons, and not n².
     loop {
-        pairs.retain(|&(a, b)| sets.leader(a) != sets.leader(b));
-        let mut is_busy = vec![false; tracks.len()];
+        pairs.retain(|&(a, b)| copies.root(a) != copies.root(b));
+        let mut is_in_round = vec![false; tracks.len()];
         let round: Vec<_> =
-            pairs.extract_if(.., |(_, b)| !std::mem::replace(&mut is_busy[*b], true)).collect();
+            pairs.extract_if(.., |(_, b)| !std::mem::replace(&mut is_in_round[*b], true)).collect();
         if round.is_empty() {
-            return Ok(excerpts);
+            return Ok(partial_pairs);
         }
-        let judge = |&(a, b): &(usize, usize)| match [a, b].map(|n| view.stored(tracks[n].entry)) {
-            [Some(a), Some(b)] => kinship([a, b]),
-            _ => Ok(None),
-        };
-        let verdicts: Vec<_> = round.par_iter().map(judge).collect::<Result<_>>()?;
-        for ((a, b), verdict) in round.into_iter().zip(verdicts) {
-            match verdict {
-                Some(Kinship::Whole) => sets.join(a, b),
-                Some(Kinship::Partial) => excerpts.push((a, b)),
+        let kinds: Vec<_> = round.par_iter().map(compare).collect::<Result<_>>()?;
+        for ((a, b), kind) in round.into_iter().zip(kinds) {
+            match kind {
+                Some(CopyKind::Whole) => copies.join(a, b),
+                Some(CopyKind::Partial) => partial_pairs.push((a, b)),
                 None => {}
             }
         }
     }
+}
+
+/// For each set of partial copies, the longest recording that it is part of. Both go by their roots.
+fn longest_wholes(
+    tracks: &[Track],
+    partial_pairs: Vec<IndexPair>,
+    copies: &mut DisjointSets,
+) -> BTreeMap<usize, usize> {
+    // The index breaks ties, so that no two recordings are each other's whole.
+    let length = |index: usize| (tracks[index].duration, index);
+    let mut wholes = BTreeMap::new();
+    for (a, b) in partial_pairs {
+        let (a, b) = (copies.root(a), copies.root(b));
+        let (part, whole) = if length(a) < length(b) { (a, b) } else { (b, a) };
+        if part != whole && wholes.get(&part).is_none_or(|old| length(*old) < length(whole)) {
+            wholes.insert(part, whole);
+        }
+    }
+    wholes
 }

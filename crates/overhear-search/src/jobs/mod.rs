@@ -3,9 +3,15 @@
 mod compare;
 mod dupes;
 mod playlist;
+mod plays;
+mod recording;
 mod scan;
 
 pub use compare::{Comparison, Stretch, compare};
-pub use dupes::{Duplicate, DuplicateGroup};
-pub use playlist::{MAX_PLAYLIST_TRACKS, PlaylistLength, PlaylistOptions, Seed, TrackRules};
-pub use scan::{Heard, Recording, scan};
+pub use dupes::{Duplicate, DuplicateGroup, dupes};
+pub use playlist::{
+    MAX_PLAYLIST_TRACKS, PlaylistLength, PlaylistRequest, Seed, TrackRules, playlist,
+};
+pub use plays::PlayedTrack;
+pub use recording::Recording;
+pub use scan::{ScanEvent, Scanner, UnknownPart};

@@ -3,21 +3,22 @@
 use std::collections::HashSet;
 
 use overhear_analysis::descriptor::cosine;
-use overhear_store::segment::{Column, sound};
 use overhear_store::{Stored, Track};
 
-use crate::clip::copies::kinship;
-use crate::view::View;
-use crate::{Error, Listening, QueryError, Result, Searcher, similar};
+use crate::kinds::clip::copies::copy_kind;
+use crate::kinds::similar;
+use crate::{Error, Listening, QueryError, Result, Searcher};
+
+// The parameters. No measurement is on record for them.
 
 /// The most tracks in a playlist.
 pub const MAX_PLAYLIST_TRACKS: usize = 2000;
 /// The most tracks by one artist in a row.
 const MAX_ARTIST_RUN: usize = 2;
-/// How much the last track draws the next one, beside the seed or the path.
-const SMOOTHING: f32 = 0.4;
-/// Tracks that sound less alike than this are not one recording.
-const COPY_COSINE: f32 = 0.7;
+/// The previous track's share in the sound that the next one is chosen by. The target has the rest.
+const PREVIOUS_SHARE: f32 = 0.4;
+/// Tracks whose descriptors have a lower cosine are not copies, so their peaks are not compared.
+const MIN_COPY_COSINE: f32 = 0.7;
 
 /// A sound to start from or to end at.
 #[derive(Clone, Debug)]
@@ -25,6 +26,26 @@ pub struct Seed {
     vector: Vec<f32>,
     /// An indexed seed is part of the playlist.
     track: Option<Track>,
+}
+
+impl Seed {
+    /// The sound of a file that is not indexed.
+    pub fn hear(audio: Listening<'_>) -> Result<Self> {
+        let descriptor = similar::hear(audio).map_err(|error| error.in_file(audio.path))?;
+        Ok(Self { vector: descriptor.unit_vector(), track: None })
+    }
+
+    /// The sound of an indexed track, which need not be among the searcher's selected ones.
+    pub fn of_track(searcher: &Searcher, track: Track) -> Result<Self> {
+        match searcher.stored(&track).map(similar::stored_query).transpose()?.flatten() {
+            Some(descriptor) => Ok(Self { vector: descriptor.unit_vector(), track: Some(track) }),
+            None => Err(Error::Unusable { path: track.path, cause: QueryError::Silent }),
+        }
+    }
+
+    fn to_pick(&self) -> Option<Pick> {
+        Some(Pick { track: self.track.clone()?, vector: self.vector.clone() })
+    }
 }
 
 /// How long a playlist is to be. It is shorter if the library runs out.
@@ -36,28 +57,40 @@ pub enum PlaylistLength {
     Seconds(f64),
 }
 
+impl PlaylistLength {
+    fn is_valid(self) -> bool {
+        match self {
+            Self::Tracks(count) => (1..=MAX_PLAYLIST_TRACKS).contains(&count),
+            Self::Seconds(seconds) => seconds > 0.0 && seconds.is_finite(),
+        }
+    }
+
+    /// The number of tracks or of seconds.
+    fn amount(self) -> f64 {
+        match self {
+            Self::Tracks(count) => count as f64,
+            Self::Seconds(seconds) => seconds,
+        }
+    }
+
+    /// How much of that amount a track takes up.
+    fn amount_of(self, track: &Track) -> f64 {
+        match self {
+            Self::Tracks(_) => 1.0,
+            Self::Seconds(_) => track.duration,
+        }
+    }
+}
+
 /// Which tracks to leave out.
 #[derive(Clone, Debug, Default)]
 pub struct TrackRules {
-    /// Those that have one of these genres, in any case.
+    /// Those that have one of these genres, in upper or lower case.
     pub without_genres: Vec<String>,
     /// Those that are shorter.
     pub min_seconds: Option<f64>,
     /// Those that are longer.
     pub max_seconds: Option<f64>,
-}
-
-/// What playlist to make.
-#[derive(Clone, Debug)]
-pub struct PlaylistOptions {
-    /// The tracks take turns at being near each of these.
-    pub seeds: Vec<Seed>,
-    /// Where the playlist drifts to and ends.
-    pub to: Option<Seed>,
-    /// How long it is, with its seeds.
-    pub length: PlaylistLength,
-    /// What it leaves out. Offline tracks are always left out.
-    pub rules: TrackRules,
 }
 
 impl TrackRules {
@@ -69,76 +102,67 @@ impl TrackRules {
         };
         !track.offline
             && !self.without_genres.iter().any(has_genre)
-            && self.min_seconds.is_none_or(|least| track.duration >= least)
-            && self.max_seconds.is_none_or(|most| track.duration <= most)
+            && self.min_seconds.is_none_or(|min| track.duration >= min)
+            && self.max_seconds.is_none_or(|max| track.duration <= max)
     }
 }
 
-impl Seed {
-    /// The sound of a file that is not indexed.
-    pub fn hear(audio: Listening<'_>) -> Result<Self> {
-        let descriptor = similar::hear(audio).map_err(|error| error.about(audio.path))?;
-        Ok(Self { vector: descriptor.unit_vector(), track: None })
-    }
+/// What playlist to make.
+#[derive(Clone, Debug)]
+pub struct PlaylistRequest {
+    /// Each of these in turn is the target that the next track should sound like.
+    pub seeds: Vec<Seed>,
+    /// The sound that the target moves towards, and at which the playlist ends.
+    pub to: Option<Seed>,
+    /// How long it is, with its seeds.
+    pub length: PlaylistLength,
+    /// What it leaves out. Offline tracks are always left out.
+    pub rules: TrackRules,
 }
 
-impl Searcher {
-    /// The sound of an indexed track, which need not be among the selected ones.
-    pub fn seed(&self, track: Track) -> Result<Seed> {
-        let stored = self.snapshot.stored(track.entry).map(|s| s.checked(Column::Descriptor));
-        let Some((descriptor, _)) = stored.transpose()?.and_then(sound::decode) else {
-            return Err(Error::Unusable { path: track.path, cause: QueryError::Silent });
-        };
-        Ok(Seed { vector: descriptor.unit_vector(), track: Some(track) })
+/// A playlist of the seeds and the searcher's tracks. No recording comes twice, and no artist is
+/// chosen three times in a row.
+pub fn playlist(searcher: &Searcher, request: &PlaylistRequest) -> Result<Vec<Track>> {
+    let PlaylistRequest { seeds, to, length, .. } = request;
+    if seeds.is_empty() || !length.is_valid() {
+        return Err(Error::BadPlaylist { max_tracks: MAX_PLAYLIST_TRACKS });
     }
+    let mut picker = Picker::new(searcher, request)?;
+    let last = to.as_ref().and_then(|seed| seed.track.as_ref());
+    // Both are in tracks or in seconds, as the length is, and leave out the last track.
+    let capacity = length.amount() - last.map_or(0.0, |last| length.amount_of(last));
+    let mut filled = 0.0;
 
-    /// No recording comes twice, and no artist three times in a row.
-    pub fn playlist(&self, options: &PlaylistOptions) -> Result<Vec<Track>> {
-        let PlaylistOptions { seeds, to, length, rules } = options;
-        let (goal, size): (f64, fn(&Track) -> f64) = match *length {
-            PlaylistLength::Tracks(count) => (count as f64, |_| 1.0),
-            PlaylistLength::Seconds(seconds) => (seconds, |track| track.duration),
+    let mut playlist: Vec<Track> = Vec::new();
+    let mut previous = seeds[0].vector.clone();
+    for turn in 0..MAX_PLAYLIST_TRACKS - usize::from(last.is_some()) {
+        searcher.control().step("choosing", filled as u64, Some(capacity as u64))?;
+        let seed = &seeds[turn % seeds.len()];
+        let is_new = |pick: &Pick| !playlist.iter().chain(last).any(|it| it.id == pick.track.id);
+        let pick = match seed.to_pick().filter(|pick| turn < seeds.len() && is_new(pick)) {
+            Some(seed_itself) => Some(seed_itself),
+            None => {
+                let target = match to {
+                    Some(to) => blend(&seed.vector, &to.vector, (filled / capacity) as f32),
+                    None => seed.vector.clone(),
+                };
+                // Near the end, the last track's artist counts towards a run too.
+                let mean_amount = filled / playlist.len().max(1) as f64;
+                let after = last.filter(|_| filled + 2.0 * mean_amount >= capacity);
+                picker.pick(&blend(&target, &previous, PREVIOUS_SHARE), &playlist, after)?
+            }
         };
-        let too_many = matches!(*length, PlaylistLength::Tracks(n) if n > MAX_PLAYLIST_TRACKS);
-        if seeds.is_empty() || too_many || !(goal > 0.0 && goal.is_finite()) {
-            return Err(Error::BadPlaylist);
+        let Some(Pick { track, vector }) = pick else { break };
+        // A track is added if at least half of it fits.
+        if turn > 0 && filled + length.amount_of(&track) / 2.0 > capacity {
+            break;
         }
-        let mut allowed = self.tracks()?;
-        allowed.retain(|track| rules.allow(track));
-        allowed.sort_unstable_by_key(|track| track.entry);
-
-        let given =
-            seeds.iter().chain(to).filter_map(|s| Some((s.track.clone()?, s.vector.clone())));
-        let taken: Vec<_> = given.collect();
-        let spent = taken.iter().map(|(track, _)| track.entry).collect();
-        let mut picker = Picker { view: self.view(), allowed, taken, spent };
-
-        let last = to.as_ref().and_then(|seed| seed.track.as_ref());
-        let (mut playlist, mut filled) = (Vec::<Track>::new(), 0.0);
-        let room = goal - last.map_or(0.0, size);
-        let mut previous = seeds[0].vector.clone();
-        for turn in 0..MAX_PLAYLIST_TRACKS - usize::from(last.is_some()) {
-            let seed = &seeds[turn % seeds.len()];
-            let is_new = |track: &&Track| !playlist.iter().chain(last).any(|t| t.id == track.id);
-            let own = seed.track.as_ref().filter(|_| turn < seeds.len()).filter(is_new);
-            let next = match own {
-                Some(track) => Some((track.clone(), seed.vector.clone())),
-                None => {
-                    let along = |to: &Seed| blend(&seed.vector, &to.vector, (filled / room) as f32);
-                    let target = to.as_ref().map_or(seed.vector.clone(), along);
-                    let typical = filled / playlist.len().max(1) as f64;
-                    let before_last = last.filter(|_| filled + 2.0 * typical >= room);
-                    picker.next(&blend(&target, &previous, SMOOTHING), &playlist, before_last)?
-                }
-            };
-            let fits = |(track, _): &(Track, _)| turn == 0 || filled + size(track) / 2.0 <= room;
-            let Some((track, vector)) = next.filter(fits) else { break };
-            (filled, previous) = (filled + size(&track), vector);
-            playlist.push(track);
-        }
-        playlist.extend(last.cloned());
-        Ok(playlist)
+        filled += length.amount_of(&track);
+        previous = vector;
+        playlist.push(track);
     }
+    playlist.extend(last.cloned());
+    Ok(playlist)
 }
 
 /// The unit vector that is `share` of the way from `a` to `b`.
@@ -149,72 +173,98 @@ fn blend(a: &[f32], b: &[f32], share: f32) -> Vec<f32> {
     mixed.iter().map(|value| value / length).collect()
 }
 
+/// A track, and the unit vector of its descriptor.
+#[derive(Clone)]
+struct Pick {
+    track: Track,
+    vector: Vec<f32>,
+}
+
+/// Chooses tracks by sound, and never one recording twice.
 struct Picker<'a> {
-    view: View<'a>,
-    /// In order of entry.
+    searcher: &'a Searcher,
+    /// The tracks that the rules allow, in order of entry.
     allowed: Vec<Track>,
-    /// The seeds and the picks, with their sounds.
-    taken: Vec<(Track, Vec<f32>)>,
-    /// The entries of those, and of their copies.
-    spent: HashSet<u64>,
+    /// The indexed seeds, and the tracks that have been chosen.
+    picked: Vec<Pick>,
+    /// The entries of those, and of the copies of them that have been met.
+    used: HashSet<u64>,
 }
 
 impl<'a> Picker<'a> {
+    fn new(searcher: &'a Searcher, request: &PlaylistRequest) -> Result<Self> {
+        let mut allowed = searcher.tracks()?;
+        allowed.retain(|track| request.rules.allow(track));
+        allowed.sort_unstable_by_key(|track| track.entry);
+        let picked: Vec<_> =
+            request.seeds.iter().chain(&request.to).filter_map(Seed::to_pick).collect();
+        let used = picked.iter().map(|pick| pick.track.entry).collect();
+        Ok(Self { searcher, allowed, picked, used })
+    }
+
     /// The nearest track to `target` that may come between `before` and `after`.
-    fn next(
+    fn pick(
         &mut self,
         target: &[f32],
         before: &[Track],
         after: Option<&Track>,
-    ) -> Result<Option<(Track, Vec<f32>)>> {
-        let artist = |track: &Track| track.tags.artist.as_deref().map(str::to_lowercase);
-        let run_of = |name: &Option<String>| {
-            let is_same = |track: &&Track| name.is_some() && artist(track) == *name;
-            before.iter().rev().take_while(is_same).count()
-                + after.into_iter().filter(is_same).count()
-        };
-        let barred = before.last().map(artist).filter(|name| run_of(name) >= MAX_ARTIST_RUN);
-        while let Some((stored, vector)) =
-            self.nearest(target, |track| barred.as_ref().is_none_or(|name| artist(track) != *name))?
-        {
-            self.spent.insert(stored.entry());
-            let track = self.track(stored.entry()).expect("only allowed tracks are near").clone();
-            if !self.is_taken(&track, stored, &vector)? {
-                self.taken.push((track.clone(), vector.clone()));
-                return Ok(Some((track, vector)));
+    ) -> Result<Option<Pick>> {
+        let barred = barred_artist(before, after);
+        while let Some((stored, pick)) = self.nearest(target, &barred)? {
+            self.used.insert(stored.entry());
+            if !self.is_copy_of_picked(stored, &pick)? {
+                self.picked.push(pick.clone());
+                return Ok(Some(pick));
             }
         }
         Ok(None)
     }
 
-    fn track(&self, entry: u64) -> Option<&Track> {
+    fn allowed_track(&self, entry: u64) -> Option<&Track> {
         Some(&self.allowed[self.allowed.binary_search_by_key(&entry, |track| track.entry).ok()?])
     }
 
     fn nearest(
         &self,
         target: &[f32],
-        may_come: impl Fn(&Track) -> bool,
-    ) -> Result<Option<(Stored<'a>, Vec<f32>)>> {
-        let allow =
-            |entry| !self.spent.contains(&entry) && self.track(entry).is_some_and(&may_come);
-        let Some(stored) = similar::nearest(self.view.segments(), target, 1, allow)?.pop() else {
+        barred_artist: &Option<String>,
+    ) -> Result<Option<(Stored<'a>, Pick)>> {
+        let is_allowed = |entry| {
+            let is_unbarred = |track| barred_artist.is_none() || artist(track) != *barred_artist;
+            !self.used.contains(&entry) && self.allowed_track(entry).is_some_and(is_unbarred)
+        };
+        let (segments, control) = (self.searcher.view().segments(), self.searcher.control());
+        let Some(stored) = similar::nearest(segments, target, 1, &is_allowed, control)?.pop()
+        else {
             return Ok(None);
         };
-        let sound = sound::decode(stored.checked(Column::Descriptor)?);
-        Ok(sound.map(|(own, _)| (stored, own.unit_vector())))
+        let track = self.allowed_track(stored.entry()).expect("it passed `is_allowed`").clone();
+        let vector = similar::stored_query(stored)?.map(|descriptor| descriptor.unit_vector());
+        Ok(vector.map(|vector| (stored, Pick { track, vector })))
     }
 
-    fn is_taken(&self, track: &Track, stored: Stored<'_>, vector: &[f32]) -> Result<bool> {
-        for (other, other_vector) in &self.taken {
-            let alike = cosine(vector, other_vector) >= COPY_COSINE;
-            if let Some(other_stored) = self.view.stored(other.entry).filter(|_| alike)
-                && ((other.hash, other.offset) == (track.hash, track.offset)
-                    || kinship([stored, other_stored])?.is_some())
+    fn is_copy_of_picked(&self, stored: Stored<'_>, Pick { track, vector }: &Pick) -> Result<bool> {
+        for other in self.picked.iter().filter(|it| cosine(vector, &it.vector) >= MIN_COPY_COSINE) {
+            let Some(other_stored) = self.searcher.stored(&other.track) else { continue };
+            if (other.track.hash, other.track.offset) == (track.hash, track.offset)
+                || copy_kind([stored, other_stored], self.searcher.control())?.is_some()
             {
                 return Ok(true);
             }
         }
         Ok(false)
     }
+}
+
+fn artist(track: &Track) -> Option<String> {
+    track.tags.artist.as_deref().map(str::to_lowercase)
+}
+
+/// The artist whose run would be too long with one more track between `before` and `after`.
+fn barred_artist(before: &[Track], after: Option<&Track>) -> Option<String> {
+    let name = artist(before.last()?)?;
+    let is_theirs = |track: &&Track| artist(track).as_ref() == Some(&name);
+    let run = before.iter().rev().take_while(is_theirs).count()
+        + after.iter().copied().filter(is_theirs).count();
+    (run >= MAX_ARTIST_RUN).then_some(name)
 }

@@ -3,6 +3,7 @@
 use std::{ops::Range, sync::OnceLock};
 
 use fearless_simd::{dispatch, prelude::*};
+use overhear_control::{Control, Stopped};
 
 use super::{
     Query, Starts, Summary,
@@ -15,6 +16,9 @@ use crate::{
     Envelope, Error, Outline, Sample,
     outline::{ABANDON_SAMPLES, OutlineBound},
 };
+
+/// The control is checked after this many bounds, each of which reads the query at most once.
+const BOUNDS_PER_CHECK: usize = 256;
 
 /// A summary made ready to screen any number of series.
 pub struct Screen {
@@ -77,30 +81,60 @@ impl Screen {
     ///
     /// The sampled, uniform and envelope bounds need samples, and rule out nothing here.
     pub fn stored(&self, outline: &[[u8; 2]], starts: &Starts) -> Starts {
+        self.stored_with_control(outline, starts, &Control::default()).expect("nothing can stop it")
+    }
+
+    /// [`Screen::stored`], which `control` can stop.
+    pub fn stored_with_control(
+        &self,
+        outline: &[[u8; 2]],
+        starts: &Starts,
+        control: &Control,
+    ) -> Result<Starts, Stopped> {
         match &self.kind {
             Kind::Outline(query) => {
                 let bound =
                     query.stored.get_or_init(|| StoredBound::new(&query.outline, self.criteria));
-                bound.screen(outline, starts)
+                bound.screen(outline, starts, control)
             }
-            Kind::Envelope(..) => starts.clone(),
+            Kind::Envelope(..) => Ok(starts.clone()),
         }
     }
 
     /// The `starts` that survive the samples of a series.
     pub fn samples(&self, series: &[u8], starts: &Starts) -> Starts {
-        dispatch!(overhear_simd::level(), simd => self.samples_with(simd, series, starts))
+        self.samples_with_control(series, starts, &Control::default()).expect("nothing can stop it")
+    }
+
+    /// [`Screen::samples`], which `control` can stop.
+    pub fn samples_with_control(
+        &self,
+        series: &[u8],
+        starts: &Starts,
+        control: &Control,
+    ) -> Result<Starts, Stopped> {
+        dispatch!(overhear_simd::level(), simd => self.samples_with(simd, series, starts, control))
     }
 
     #[inline(always)]
-    fn samples_with<S: Simd>(&self, simd: S, series: &[u8], starts: &Starts) -> Starts {
+    fn samples_with<S: Simd>(
+        &self,
+        simd: S,
+        series: &[u8],
+        starts: &Starts,
+        control: &Control,
+    ) -> Result<Starts, Stopped> {
         let Criteria { len, reach, .. } = self.criteria;
         let end = (series.len() + 1).saturating_sub(len);
         let budget = self.criteria.budget() as f64;
         let mut survivors = Starts::default();
+        let check = |done: usize| {
+            if done.is_multiple_of(BOUNDS_PER_CHECK) { control.check() } else { Ok(()) }
+        };
         match &self.kind {
             Kind::Outline(query) => {
-                for piece in starts.pieces(STARTS_PER_OUTLINE_BOUND, end) {
+                for (done, piece) in starts.pieces(STARTS_PER_OUTLINE_BOUND, end).enumerate() {
+                    check(done)?;
                     let (bound, windows) = match piece.len() {
                         1 => (&query.single, 1),
                         _ => (&query.neighbours, STARTS_PER_OUTLINE_BOUND),
@@ -113,7 +147,8 @@ impl Screen {
                 }
             }
             Kind::Envelope(Envelope { lower, upper }, runs) => {
-                'starts: for start in starts.pieces(1, end) {
+                'starts: for (done, start) in starts.pieces(1, end).enumerate() {
+                    check(done)?;
                     let window = &series[start.start..];
                     let mut total = 0.0;
                     for run in runs {
@@ -131,7 +166,7 @@ impl Screen {
                 }
             }
         }
-        survivors
+        Ok(survivors)
     }
 }
 

@@ -6,6 +6,8 @@
 
 use std::ops::Range;
 
+use overhear_control::{Control, Stopped};
+
 use super::{
     Starts,
     parameters::{STORED_BLOCK, STORED_TOLERANCE},
@@ -15,6 +17,9 @@ use crate::{
     Envelope, Outline,
     sample::{greatest, least},
 };
+
+/// The control is checked after this many steps, each of which is one pass over the stored outline.
+const STEPS_PER_CHECK: usize = 8;
 
 /// The cost of each possible value of a stored minimum, and of a stored maximum.
 struct CostTables {
@@ -106,11 +111,16 @@ impl StoredBound {
         Self { criteria, level, padding, span, query_parts, inner_blocks }
     }
 
-    pub(super) fn screen(&self, outline: &[[u8; 2]], starts: &Starts) -> Starts {
+    pub(super) fn screen(
+        &self,
+        outline: &[[u8; 2]],
+        starts: &Starts,
+        control: &Control,
+    ) -> Result<Starts, Stopped> {
         let end = (outline.len() * STORED_BLOCK + 1).saturating_sub(self.criteria.len);
         let pieces: Vec<_> = starts.pieces(STORED_BLOCK, end).collect();
         if pieces.is_empty() {
-            return Starts::default();
+            return Ok(Starts::default());
         }
         let padded = |side: usize| -> Vec<u8> {
             let padding = |blocks| std::iter::repeat_n(self.level, blocks);
@@ -125,6 +135,9 @@ impl StoredBound {
             pieces.iter().map(|piece| (piece.start / STORED_BLOCK, 0)).collect();
         alive.dedup();
         for step in 0..self.query_parts.len().max(self.inner_blocks.len()) {
+            if step % STEPS_PER_CHECK == 0 {
+                control.check()?;
+            }
             if let Some(InnerBlock { block, lower, upper }) = self.inner_blocks.get(step) {
                 add_costs(&mut alive, budget, |at| {
                     let [low, high] = outline[at + block];
@@ -152,7 +165,7 @@ impl StoredBound {
                 survivors.push(piece);
             }
         }
-        survivors
+        Ok(survivors)
     }
 }
 

@@ -4,8 +4,8 @@ use std::num::NonZeroUsize;
 
 use anyhow::Result;
 use clap::builder::RangedU64ValueParser;
-use overhear_library::Track;
 use overhear_library::map::{Cluster, MAX_CLUSTERS};
+use overhear_library::{SearchOptions, Track};
 use serde::Serialize;
 
 use crate::Outcome;
@@ -34,7 +34,9 @@ struct Line {
 impl Clusters {
     pub fn run(self, context: &Context) -> Result<Outcome> {
         let library = context.library()?;
-        let clusters = library.sounds()?.clusters(self.count.and_then(NonZeroUsize::new))?;
+        let clusters = library
+            .embedding(&SearchOptions::default())?
+            .clusters(self.count.and_then(NonZeroUsize::new))?;
         if clusters.is_empty() {
             output::note("no recording is indexed: add music with `overhear index FOLDER`");
             return Ok(Outcome::Done);

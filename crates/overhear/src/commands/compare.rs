@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 
 use anyhow::Result;
+use overhear_library::Control;
 use overhear_library::jobs::{self, Comparison, Stretch};
 use serde::Serialize;
 
@@ -28,7 +29,7 @@ struct Line<'a> {
 
 impl Compare {
     pub fn run(self, context: &Context) -> Result<Outcome> {
-        let comparison = &jobs::compare(&self.a, &self.b)?;
+        let comparison = &jobs::compare(&self.a, &self.b, &Control::default())?;
         let (a, b) = (self.a.display().to_string(), self.b.display().to_string());
         if context.json {
             output::json(&Line { a, b, comparison })?;

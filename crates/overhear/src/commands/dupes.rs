@@ -1,11 +1,11 @@
 //! `dupes`.
 
-use std::ops::ControlFlow;
 use std::path::PathBuf;
 
 use anyhow::Result;
 use indicatif::DecimalBytes;
 use overhear_library::jobs::Duplicate;
+use overhear_library::{Control, SearchOptions};
 
 use super::inspect::location;
 use crate::Outcome;
@@ -28,11 +28,13 @@ impl Dupes {
         let scope = super::index::scope_of(&self.folders, context, &library)?;
         let bar = output::progress_bar();
         bar.set_message("comparing");
-        let groups = library.dupes(&scope, self.partial, &|done, tracks| {
-            bar.set_length(tracks as u64);
-            bar.set_position(done as u64);
-            ControlFlow::Continue(())
-        })?;
+        let shown = bar.clone();
+        let control = Control::default().with_observer(move |progress| {
+            shown.set_length(progress.total.unwrap_or_default());
+            shown.set_position(progress.done);
+        });
+        let options = SearchOptions { scope, control, ..SearchOptions::default() };
+        let groups = library.dupes(self.partial, &options)?;
         bar.finish_and_clear();
         if context.json {
             output::json_lines(&groups)?;

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use anyhow::{Result, bail};
 use overhear_library::SearchOptions;
 use overhear_library::export::{PathStyle, m3u8};
-use overhear_library::jobs::{PlaylistLength, PlaylistOptions, TrackRules};
+use overhear_library::jobs::{PlaylistLength, PlaylistRequest, TrackRules};
 
 use super::search::seconds;
 use crate::Outcome;
@@ -63,7 +63,7 @@ impl Playlist {
         let library = context.library()?;
         let scope = super::index::scope_of(&self.folders, context, &library)?;
         let options = SearchOptions { scope, leave_out: self.not_in, ..SearchOptions::default() };
-        let playlist = PlaylistOptions {
+        let playlist = PlaylistRequest {
             seeds: self.seeds.iter().map(|seed| library.seed(seed)).collect::<Result<_, _>>()?,
             to: self.to.map(|to| library.seed(&to)).transpose()?,
             length: self.length.map_or(PlaylistLength::Tracks(self.count), PlaylistLength::Seconds),

@@ -9,7 +9,7 @@ use indicatif::ProgressBar;
 use overhear_library::export::{TracklistFormat, tracklist};
 use overhear_library::jobs::Recording;
 use overhear_library::{Error, Library, Query, SearchOptions};
-use overhear_swarm::{Ask, HeldMatch, Scanned, Scanner};
+use overhear_swarm::{AskPeers, HeldMatch, SwarmScan};
 
 use super::peers::{Asker, note_reach};
 use super::search::{Answer, Search, print};
@@ -139,14 +139,14 @@ impl Scan {
             text => (Recording::File(name.into()), text, ProgressBar::new_spinner()),
         };
         let ask = asker.map(|asker| |query: &Query| asker.ask(library, query, &[], 1));
-        let mut scanner = Scanner::new(library, options, ask.as_ref().map(|ask| ask as Ask<'_, _>));
-        let scanned = scanner.run(recording, self.search.span(), &mut |news| match news {
-            Scanned::Play(play) => on_play(*play),
-            Scanned::Progress { seconds } => {
-                progress.set_message(format!("{} scanned", clock(seconds)));
-                Ok(ControlFlow::Continue(()))
-            }
+        let spinner = progress.clone();
+        let control = options.control.clone().with_observer(move |progress| {
+            spinner.set_message(format!("{} scanned", clock(progress.done as f64)));
         });
+        let options = SearchOptions { control, ..options.clone() };
+        let mut scanner =
+            SwarmScan::new(library, &options, ask.as_ref().map(|ask| ask as AskPeers<'_, _>));
+        let scanned = scanner.run(recording, self.search.span(), on_play);
         progress.finish_and_clear();
         let error = match scanned.as_ref().map_err(anyhow::Error::downcast_ref) {
             Err(Some(Error::Query(error))) => Some(format!("{subject} {error}")),

@@ -53,9 +53,9 @@ pub(super) async fn compare(
         *slot = Some(Upload::collect(field, MAX_BYTES).await?);
     }
     let (a, b) = a.zip(b).ok_or_else(|| ApiError::bad_request(FORM))?;
-    let work = move || {
+    let work = move |control| {
         let (a, b) = (a.into_file()?, b.into_file()?);
-        match jobs::compare(a.path(), b.path()) {
+        match jobs::compare(a.path(), b.path(), &control) {
             Err(SearchError::Unusable { path, cause }) => {
                 let which = if path == a.path() { "first" } else { "second" };
                 Err(ApiError::new(
@@ -66,5 +66,5 @@ pub(super) async fn compare(
             outcome => Ok(json(&outcome?)),
         }
     };
-    place.run(work).await?
+    super::at_once(place, work).await
 }

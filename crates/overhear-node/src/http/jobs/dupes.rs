@@ -4,11 +4,12 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use axum::extract::{Query, State};
+use overhear_library::SearchOptions;
 use overhear_library::jobs::DuplicateGroup;
 use serde::{Deserialize, Serialize};
 use utoipa::{IntoParams, ToSchema};
 
-use super::{Progress, at_once, with_progress};
+use super::{at_once, with_progress};
 use crate::Node;
 use crate::http::{ApiError, Reply, json, scope};
 
@@ -43,11 +44,9 @@ pub(super) async fn dupes(
 ) -> Reply {
     let Parameters { partial, folder, progress } = parameters;
     let place = node.queue.enter().ok_or_else(ApiError::busy)?;
-    let job = move |progress: &Progress| {
-        let tell = |done, all: usize| progress.set(done as f64 / all.max(1) as f64);
-        Ok(Duplicates {
-            groups: node.library.dupes(&scope(folder), partial.unwrap_or_default(), &tell)?,
-        })
+    let job = move |control| {
+        let options = SearchOptions { scope: scope(folder), control, ..SearchOptions::default() };
+        Ok(Duplicates { groups: node.library.dupes(partial.unwrap_or_default(), &options)? })
     };
     match progress {
         Some(true) => with_progress(place, job),

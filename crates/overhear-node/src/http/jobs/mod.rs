@@ -6,14 +6,13 @@ mod playlist;
 mod scan;
 
 use std::convert::Infallible;
-use std::ops::ControlFlow;
 use std::time::Duration;
 
 use axum::body::Body;
 use axum::http::header::CONTENT_TYPE;
 use axum::response::IntoResponse;
 use futures_util::stream;
-use overhear_library::to_json;
+use overhear_library::{Control, to_json};
 use serde::Serialize;
 use serde_json::{Value, json};
 use tokio::sync::watch;
@@ -32,33 +31,32 @@ pub(super) fn routes() -> Routes {
         .routes(routes!(playlist::playlist))
 }
 
-/// How far a job is, for a client that may have stopped listening.
-struct Progress(watch::Sender<f64>);
-
-impl Progress {
-    /// Breaks if the client has gone.
-    fn set(&self, done: f64) -> ControlFlow<()> {
-        self.0.send(done).map_or(ControlFlow::Break(()), ControlFlow::Continue)
-    }
-}
-
-/// Runs a long job for a client that waits for its end.
+/// Runs a long job for a client that waits for its end. The job stops if the client goes.
 async fn at_once<T: Send + 'static>(
     place: Place,
-    job: impl FnOnce(&Progress) -> Reply<T> + Send + 'static,
+    job: impl FnOnce(Control) -> Reply<T> + Send + 'static,
 ) -> Reply<T> {
-    let (sender, _listening) = watch::channel(0.0);
-    place.run(move || job(&Progress(sender))).await?
+    let control = Control::default();
+    let _cancel = control.cancel_on_drop();
+    place.run(move || job(control)).await?
 }
 
 /// Runs a long job, and sends lines of `{"progress": …}` and then one with its result or its error.
 fn with_progress<T: Serialize>(
     place: Place,
-    job: impl FnOnce(&Progress) -> Reply<T> + Send + 'static,
+    job: impl FnOnce(Control) -> Reply<T> + Send + 'static,
 ) -> Reply {
     let (sender, receiver) = watch::channel(0.0);
-    let work = move || job(&Progress(sender)).map(|result| to_json(&result));
-    let running = Box::pin(async { place.run(work).await? });
+    // Progress is a share if the job knows its total, and else the job's own count.
+    let control = Control::default().with_observer(move |progress| {
+        sender.send_replace(progress.done as f64 / progress.total.unwrap_or(1).max(1) as f64);
+    });
+    let cancel = control.cancel_on_drop();
+    let work = move || job(control).map(|result| to_json(&result));
+    let running = Box::pin(async move {
+        let _cancel = cancel;
+        place.run(work).await?
+    });
     let lines = stream::unfold(Some((running, receiver)), async |state| {
         let (mut running, receiver) = state?;
         let (line, state): (Value, _) =

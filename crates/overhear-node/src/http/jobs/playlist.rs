@@ -6,7 +6,7 @@ use std::sync::Arc;
 use axum::Json;
 use axum::extract::State;
 use overhear_library::export::{PathStyle, m3u8};
-use overhear_library::jobs::{PlaylistLength, PlaylistOptions, TrackRules};
+use overhear_library::jobs::{PlaylistLength, PlaylistRequest, TrackRules};
 use overhear_library::{Library, Scope, SearchOptions, Track};
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
@@ -88,7 +88,7 @@ fn make(library: &Library, wishes: Wishes) -> Reply<Playlist> {
     };
     let options =
         SearchOptions { scope, leave_out: paths(&wishes.not_in)?, ..SearchOptions::default() };
-    let playlist = PlaylistOptions {
+    let playlist = PlaylistRequest {
         seeds: wishes.seeds.into_iter().map(seed).collect::<Result<_, _>>()?,
         to: wishes.to.map(seed).transpose()?,
         length,

@@ -10,12 +10,12 @@ use axum::extract::{Query, State};
 use axum::response::IntoResponse;
 use overhear_library::export::{TracklistFormat, tracklist};
 use overhear_library::jobs::Recording;
-use overhear_library::{Library, SearchOptions, Span};
-use overhear_swarm::{Ask, HeldMatch, Merged, Reach, Scanned, Scanner, Spread, Swarm};
+use overhear_library::{Control, Library, SearchOptions, Span};
+use overhear_swarm::{AskPeers, HeldMatch, Merged, Reach, Spread, Swarm, SwarmScan};
 use serde::{Deserialize, Serialize};
 use utoipa::{IntoParams, ToSchema};
 
-use super::{Progress, at_once, with_progress};
+use super::{at_once, with_progress};
 use crate::Node;
 use crate::http::upload::{Audio, MAX_RECORDING_BYTES, Upload};
 use crate::http::{ApiError, Reply, json, scope};
@@ -84,12 +84,12 @@ pub(super) async fn scan(
     };
     let place = node.queue.enter().ok_or_else(ApiError::busy)?;
     let upload = Upload::receive_up_to(body, MAX_RECORDING_BYTES).await?;
-    let job = move |progress: &Progress| plays(&node.library, swarm, parameters, upload, progress);
+    let job = move |control| plays(&node.library, swarm, parameters, upload, control);
     match format {
         Some(format) => Ok(at_once(place, job).await?.text(format).into_response()),
         None if !progress => Ok(json(&at_once(place, job).await?)),
-        None => with_progress(place, |progress| {
-            let plays = job(progress)?;
+        None => with_progress(place, |control| {
+            let plays = job(control)?;
             let texts = [("csv", Csv), ("cue", Cue), ("labels", Labels)];
             let texts = texts.map(|(name, format)| (name, plays.text(format)));
             Ok(Plays { tracklists: Some(texts.into()), ..plays })
@@ -102,19 +102,18 @@ fn plays(
     swarm: Option<Arc<Swarm>>,
     parameters: Parameters,
     upload: Upload,
-    progress: &Progress,
+    control: Control,
 ) -> Reply<Plays> {
     let (file, mut matches) = (upload.into_file()?, Vec::new());
     let span = Span::new(parameters.from, parameters.to).limited_to(MAX_HOURS * 3600.0);
-    let options = SearchOptions { scope: scope(parameters.folder), ..SearchOptions::default() };
+    let options =
+        SearchOptions { scope: scope(parameters.folder), control, ..SearchOptions::default() };
     let ask = swarm.map(|swarm| move |query: &_| best_of_peers(library, &swarm, query));
-    let mut scanner = Scanner::new(library, &options, ask.as_ref().map(|ask| ask as Ask<'_, _>));
-    scanner.run(Recording::File(file.path().into()), span, &mut |news| match news {
-        Scanned::Play(play) => {
-            matches.push(*play);
-            Ok(ControlFlow::Continue(()))
-        }
-        Scanned::Progress { seconds } => Ok(progress.set(seconds)),
+    let mut scanner =
+        SwarmScan::new(library, &options, ask.as_ref().map(|ask| ask as AskPeers<'_, _>));
+    scanner.run(Recording::File(file.path().into()), span, &mut |play| {
+        matches.push(play);
+        Ok(ControlFlow::Continue(()))
     })?;
     matches.sort_by(|a, b| a.in_order_of_play(b));
     let query = parameters.name.unwrap_or("-".into());

@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Result, ensure};
 use indicatif::DecimalBytes;
 use overhear_library::{
-    Error, Findings, Library, Listening, Question, SearchOptions, Span, Unverified,
+    Error, Findings, Library, Listening, QueryError, Question, SearchOptions, Span, Unverified,
 };
 use overhear_swarm::{HeldMatch, Merged, Reach};
 use rayon::prelude::*;
@@ -154,7 +154,15 @@ impl Search {
             }
             Err(Error::Query(error)) => {
                 let subject = if piped.is_some() { "standard input" } else { &query };
-                Ok(Answer { error: Some(format!("{subject} {error}")), query, ..Answer::default() })
+                let remedy = match error {
+                    QueryError::TooLong { .. } => ", so choose a part with --from and --to",
+                    _ => "",
+                };
+                Ok(Answer {
+                    error: Some(format!("{subject} {error}{remedy}")),
+                    query,
+                    ..Answer::default()
+                })
             }
             Err(error) => Err(error.into()),
         }

@@ -181,4 +181,7 @@ fn a_scan_names_the_plays_of_peers_beside_its_own() {
             "{play}"
         );
     }
+    // Once it is indexed, the recording matches itself, and must not hide the peers' tracks.
+    asker.json("index set.wav");
+    assert_eq!(asker.json("scan set.wav --peers")["matches"], answer["matches"]);
 }

@@ -1,0 +1,275 @@
+//! The parameters of the clip matcher.
+//!
+//! A tick is 4 ms, and a cent is a hundredth of a semitone. Evidence is the natural logarithm of a
+//! likelihood ratio. "From the prototype" marks a value that was measured in a prototype, on 5 s
+//! clips under nine kinds of damage. No measurement is on record for a value that names no origin.
+
+use overhear_analysis::peaks::TICKS_PER_SECOND;
+use overhear_store::segment::triplets::Density;
+
+/// One second, in ticks.
+pub const SECOND: f64 = TICKS_PER_SECOND as f64;
+
+// The query.
+
+/// The longest query. All of its peaks are held in memory.
+pub const MAX_QUERY_SECONDS: f64 = 24.0 * 3600.0;
+/// A clip is cut into windows of about this length.
+pub const CLIP_WINDOW_TICKS: u32 = 6 * TICKS_PER_SECOND;
+/// A long clip is looked up in this many of its windows, evenly spread.
+pub const MAX_SEARCHED_WINDOWS: usize = 8;
+/// The most peaks that are sent to peers. At four bytes each, the query stays under 2 kB.
+pub const MAX_SENT_PEAKS: usize = 430;
+/// A peer's clip is refused if it has this many peaks in one second, or half as many with a rank
+/// under [`STRONG_RANKS`]. Real audio never has, and the search would take too long.
+pub const MAX_PEAKS_PER_SECOND: usize = 400;
+/// The ranks of the peaks that the densest stage makes triplets from.
+pub const STRONG_RANKS: u8 = 12;
+
+// The stages.
+
+/// One attempt at a window: what damage it allows for, and how much work it may do.
+#[derive(Clone, Copy)]
+pub struct Stage {
+    /// How many triplets it makes from the query's peaks.
+    pub density: Density,
+    /// The greatest change of tempo, as a share of the track's tempo.
+    pub tempo_change: f32,
+    /// The greatest change of pitch.
+    pub pitch_change_cents: i32,
+    /// Votes for places this close in time are counted together.
+    pub grid_ticks: u32,
+    /// A candidate needs about this many votes. A single vote is nearly always chance.
+    pub min_votes: u16,
+    /// About how many postings it may read.
+    pub budget_postings: f32,
+    /// How many candidates it verifies in a small library.
+    pub candidates: usize,
+    /// The number of candidates grows with this power of the library's size, because in a large
+    /// library more places outvote the right one by chance.
+    pub candidate_growth: f32,
+}
+
+/// For a clean clip at the track's own tempo and pitch.
+pub const UNCHANGED: Stage = Stage {
+    density: Density::STORED,
+    tempo_change: 0.0,
+    pitch_change_cents: 0,
+    grid_ticks: 16,
+    min_votes: 2,
+    budget_postings: 30e3,
+    candidates: 12,
+    candidate_growth: 0.3,
+};
+/// For a clean clip at another tempo or pitch. Its limits cover the documented 10% and two
+/// semitones; the 215 cents are from the prototype.
+pub const WARPED: Stage = Stage {
+    density: Density { ranks: 6, successors: 5, pairs: 6, slack: 1.1 },
+    tempo_change: 0.115,
+    pitch_change_cents: 215,
+    grid_ticks: 80,
+    budget_postings: 2e6,
+    candidates: 30,
+    ..UNCHANGED
+};
+/// For a clip in which noise outranks the track's peaks, so that weaker peaks must be used too.
+pub const NOISY: Stage = Stage {
+    density: Density { ranks: STRONG_RANKS, successors: 8, pairs: 28, slack: 1.0 },
+    budget_postings: 4e6,
+    candidates: 40,
+    ..UNCHANGED
+};
+/// For both kinds of damage at once.
+pub const WARPED_AND_NOISY: Stage = Stage {
+    density: Density { ranks: 11, successors: 8, pairs: 28, slack: 1.1 },
+    budget_postings: 20e6,
+    candidates: 150,
+    ..WARPED
+};
+/// The cheapest comes first, and most clips need no other.
+pub const STAGES: [Stage; 4] = [UNCHANGED, WARPED, NOISY, WARPED_AND_NOISY];
+
+// Looking triplets up.
+
+/// Damage moves a peak by up to these cents plus [`PEAK_TOLERANCE_HZ`]. From the prototype.
+pub const PEAK_TOLERANCE_CENTS: f32 = 4.0;
+/// The part of the tolerance that matters for low peaks. From the prototype.
+pub const PEAK_TOLERANCE_HZ: f32 = 1.5;
+/// An interval may be off by this share of the sum of its two peaks' tolerances.
+pub const INTERVAL_TOLERANCE_SHARE: f32 = 0.7;
+/// An anchor's pitch may be off by this much beyond its tolerance and the stage's pitch change.
+pub const ANCHOR_MARGIN_CENTS: i32 = 4;
+/// Damage changes the gap between two peaks by up to this much.
+pub const GAP_TOLERANCE_TICKS: i32 = 6;
+/// The log of the chance that a triplet is in the index falls by this for each step of its weakness.
+pub const LOG_CHANCE_PER_WEAKNESS: f32 = 0.1;
+/// The chance that damage has moved a triplet to a neighbouring cell, relative to its own cell.
+pub const NEIGHBOUR_CELL_CHANCE: f32 = 0.25;
+/// Finding a run of postings in one segment takes as long as reading this many postings.
+pub const SEEK_COST_POSTINGS: f32 = 100.0;
+/// Most anchors lie within three octaves. This tells what share of a cell a look-up reads.
+pub const ANCHOR_RANGE_CENTS: f32 = 3600.0;
+
+// Voting.
+
+/// Votes for pitch changes this close are counted together.
+pub const PITCH_GRID_CENTS: i32 = 48;
+/// A vote's weight rises by this much each time its triplet is twice as rare in the library.
+pub const WEIGHT_PER_RARITY_BIT: f32 = 2.0;
+/// This is subtracted from each weight, so that common triplets count for little.
+pub const WEIGHT_OFFSET: f32 = 17.0;
+/// The weight of the commonest triplets.
+pub const MIN_WEIGHT: f32 = 2.0;
+/// A triplet's rarity is multiplied by this power of its chance of being in the index.
+pub const CHANCE_EXPONENT: f32 = 0.7;
+/// Rarity is estimated as if the library had at least this many postings.
+pub const MIN_RARITY_POSTINGS: f32 = 1e6;
+/// Rarity is estimated as if each triplet had this many more postings.
+pub const RARITY_PSEUDOCOUNT: f32 = 2.0;
+
+// Fitting a candidate's tempo, offset and pitch.
+
+/// The greatest change of tempo that a fit can find, as a share of the track's tempo.
+pub const MAX_TEMPO_CHANGE: f32 = 0.125;
+/// The resolution of the first estimate of the tempo.
+pub const TEMPO_STEP: f32 = 0.005;
+/// How far in time a true peak may be from where a candidate's votes put it.
+pub const ROUGH_ERROR_TICKS: f32 = 7.0;
+/// The same in pitch, beyond the peak's own tolerance.
+pub const ROUGH_ERROR_CENTS: f32 = 6.0;
+/// Peaks closer than this to the candidate's anchor say too little about the tempo.
+pub const MIN_TEMPO_BASELINE_TICKS: f32 = 4.0 * ROUGH_ERROR_TICKS;
+/// For each round of least squares, the error at which a pair of peaks stops counting.
+pub const OUTLIER_TICKS: [f32; 2] = [ROUGH_ERROR_TICKS + 2.0, ROUGH_ERROR_TICKS];
+/// The weight that holds the offset to its last estimate, in units of a pair's weight.
+pub const OFFSET_PRIOR_WEIGHT: f32 = 0.1;
+/// The weight that holds the tempo to its last estimate, in a pair's weight times squared ticks.
+pub const TEMPO_PRIOR_WEIGHT: f32 = 1e4;
+
+// Weighing the evidence of each stored peak.
+
+/// The typical error in time of a true peak, once the candidate is fitted.
+pub const FINE_ERROR_TICKS: f32 = 3.0;
+/// The typical error in pitch, as a share of the peak's tolerance.
+pub const FINE_ERROR_TOLERANCES: f32 = 0.4;
+/// A query's peak that is more typical errors than this off in pitch is not considered.
+pub const MAX_PITCH_ERRORS: f32 = 4.0;
+/// The chance that a stored peak of rank 0 reappears in the query. The prototype used 0.45 for
+/// every rank.
+pub const REAPPEAR_CHANCE: f32 = 0.55;
+/// That chance falls by this much for each rank.
+pub const REAPPEAR_CHANCE_PER_RANK: f32 = 0.035;
+/// The density of a query's peaks at one pitch is counted within this many tolerances of it.
+pub const PITCH_DENSITY_TOLERANCES: f32 = 1.5;
+/// Their density at one time is counted within this many ticks on either side.
+pub const TIME_DENSITY_TICKS: u32 = 4;
+/// That density counts as at least this share of the window's mean.
+pub const MIN_TIME_DENSITY: f32 = 0.7;
+/// A stored peak is strong, and tends to reappear as a strong one. So the likelihood of a query's
+/// peak of rank 0 is multiplied by this.
+pub const STRONG_PEAK_FACTOR: f32 = 2.2;
+/// The rank at which that factor has fallen to half.
+pub const HALF_STRENGTH_RANK: f32 = 11.0;
+/// Stored peaks this close in time may be partials of one note.
+pub const NOTE_TICKS: u32 = 12;
+/// The partials of a note agree or differ together. So after n of them have agreed, the next one's
+/// evidence is divided by 1 + n times this.
+pub const PARTIAL_DISCOUNT: f32 = 0.7;
+
+// Deciding.
+
+/// The postings of about 16 hours of music, which is the unit of a library's size.
+pub const UNIT_LIBRARY_POSTINGS: f32 = 1.5e6;
+/// The evidence that a match needs in a library of up to that size.
+pub const BASE_THRESHOLD: f32 = 21.5;
+/// The threshold rises by this much each time the library grows by a factor of e. Measured: chance
+/// passes each further 2.3 of evidence e times less often.
+pub const THRESHOLD_PER_LOG_SIZE: f32 = 2.3;
+/// The most evidence that another piece can gather by playing some of the same notes. Chosen on
+/// 1,960 clips of synthesised pieces that share their instruments' samples with the library.
+pub const SHARED_NOTES_EVIDENCE: f32 = 140.0;
+/// A match with this much more evidence than the threshold ends the search. One with less is often
+/// the right track at the wrong repeat, so the next stage is tried.
+pub const CONFIDENT_MARGIN: f32 = 50.0;
+/// A match that is not confident is dropped if the best one has this many times its evidence. It is
+/// then a track that happens to share a few notes.
+pub const MAX_EVIDENCE_RATIO: f32 = 5.0;
+/// The evidence that gives a score of one half. Peers compare scores, so this must not change.
+pub const HALF_SCORE_EVIDENCE: f64 = 25.0;
+
+// Extending a match to neighbouring windows.
+
+/// How many of a window's best candidates are extended through the rest of a clip.
+pub const EXTENDED_CANDIDATES: usize = 12;
+/// A candidate is extended only if it has this share of the threshold in its own window.
+pub const EXTENSION_THRESHOLD_SHARE: f32 = 0.5;
+/// A window can have this much evidence by chance. Only what it has beyond that counts.
+pub const CHANCE_WINDOW_EVIDENCE: f32 = 6.0;
+/// A window continues a match only if its tempo differs by less than this.
+pub const MAX_TEMPO_JUMP: f64 = 0.02;
+
+// Following tracks through a long recording.
+
+/// The recording is searched in windows of this length.
+pub const FOLLOW_WINDOW_TICKS: u32 = 4 * TICKS_PER_SECOND;
+/// How far back a track is followed from where it is first recognised: ten minutes.
+pub const HISTORY_TICKS: u32 = 150 * FOLLOW_WINDOW_TICKS;
+/// A track may go unheard this long, as under talk, and still be followed.
+pub const MAX_UNHEARD_TICKS: f64 = 30.0 * SECOND;
+/// The same while another known track plays.
+pub const MAX_REPLACED_TICKS: f64 = 10.0 * SECOND;
+/// A recording has thousands of windows, so a passage needs this much more evidence than a clip.
+pub const PASSAGE_MARGIN: f32 = 25.0;
+/// A window is recognised if it gives this much evidence for a track that is being followed.
+pub const RECOGNISED_EVIDENCE: f32 = 12.0;
+/// If this share of that track's peaks is heard, the window is not searched for other tracks.
+pub const CLEAR_SHARE: f32 = 0.75;
+/// The most traces that are followed at once.
+pub const MAX_TRACES: usize = 16;
+/// A track that repeats itself fits at many places. A new place starts a second trace only if it has
+/// this many times the evidence of the first, plus [`RIVAL_MARGIN`].
+pub const RIVAL_FACTOR: f32 = 1.1;
+/// In evidence. See [`RIVAL_FACTOR`].
+pub const RIVAL_MARGIN: f32 = 5.0;
+/// A run of missing peaks costs at most this much evidence, so a trace can recover from any gap.
+pub const MAX_DEFICIT: f32 = 25.0;
+/// A trace's tempo is its slope over this many windows, which is steadier than one window's tempo.
+pub const TEMPO_WINDOWS: usize = 4;
+/// A place that is this close to where a trace leads belongs to that trace.
+pub const SAME_TRACE_TICKS: f64 = 40.0;
+/// A track's first and last moments have few peaks. So a passage that comes this close to either end
+/// of the track is extended to it.
+pub const TRACK_EDGE_TICKS: f64 = 2.0 * SECOND;
+/// The same for the start of the recording.
+pub const RECORDING_EDGE_TICKS: f64 = 0.5 * SECOND;
+
+// Telling whether two tracks are one recording.
+
+/// The length of the excerpts of a track that are looked up to find its copies.
+pub const COPY_EXCERPT_TICKS: u32 = 4 * TICKS_PER_SECOND;
+/// How many excerpts are looked up for partial copies.
+pub const PARTIAL_COPY_EXCERPTS: usize = 5;
+/// Whole copies need fewer, since each of the two can find the other.
+pub const WHOLE_COPY_EXCERPTS: usize = 3;
+/// A copy is clean, so its rarest triplets are enough. This budget is for each segment.
+pub const COPY_STAGE: Stage = Stage {
+    budget_postings: 3000.0,
+    min_votes: 3,
+    candidates: 6,
+    candidate_growth: 0.0,
+    ..UNCHANGED
+};
+/// Codecs keep more than this share of a track's peaks. Another tune over the same beat keeps less.
+pub const MIN_COPY_SHARE: f64 = 0.6;
+/// A copy's tempo differs by less than this share.
+pub const MAX_COPY_TEMPO_CHANGE: f64 = 0.01;
+/// A copy's pitch differs by less than this.
+pub const MAX_COPY_CENTS: f32 = 20.0;
+/// A whole copy holds this share of the longer track's sound.
+pub const WHOLE_COVERAGE: f64 = 0.9;
+/// It also lacks no more than this of that sound, however long the tracks are.
+pub const MAX_MISSING_TICKS: f64 = 20.0 * SECOND;
+/// This share of a partial copy's sound is in the longer track.
+pub const PARTIAL_COVERAGE: f64 = 0.8;
+/// Anything shorter is a sample, and not a partial copy.
+pub const MIN_PARTIAL_TICKS: f64 = 12.0 * SECOND;

@@ -20,7 +20,7 @@ fn main() -> std::io::Result<()> {
     assert!(all.len() >= 4 * LANDMARKS, "give at least {} music files", 4 * LANDMARKS);
     let scale = |dimension| {
         let moments = Moments::of(&all.iter().map(|m| m.0[dimension]).collect::<Vec<_>>());
-        [moments.mean, moments.spread]
+        [moments.mean, moments.std_dev]
     };
     let scales: Vec<Scale> = (0..DIMENSIONS).map(scale).collect();
     let descriptors: Vec<_> = all.iter().map(|m| Descriptor::with_scales(m, &scales)).collect();

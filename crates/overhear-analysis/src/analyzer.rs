@@ -2,14 +2,15 @@
 
 use crate::chroma::{Chroma, ChromaExtractor};
 use crate::descriptor::{Excerpts, Measurements};
-use crate::dsp::{Resampler, Stft};
+use crate::dsp::{Resampler, SILENCE_LEVEL, Stft};
 use crate::melody::{LeadTracker, Melody};
 use crate::peaks::{Peak, PeakPicker, QUERY_RANKS, STORED_RANKS};
 use crate::waveform::Outliner;
 use crate::{SPECTRUM_HOP_SAMPLES, SPECTRUM_RATE_HZ, SPECTRUM_WINDOW_SAMPLES, WAVEFORM_RATE_HZ};
 
-/// Audio that never exceeds this (-80 dB) is silence, or only the dither on it.
-const SILENCE_LEVEL: f32 = 1e-4;
+/// Samples are resampled in pieces of this length, so that the buffers stay in the cache however
+/// many come at once.
+const PIECE_SAMPLES: usize = 1 << 14;
 
 /// Which analyses to run.
 #[derive(Clone, Copy, Debug)]
@@ -132,8 +133,7 @@ impl Analyzer {
             excerpts.push(rate_hz, samples);
         }
         if self.readers.any() || self.outliner.is_some() {
-            // In pieces, so that the buffers stay in the cache however much comes at once.
-            for piece in samples.chunks(1 << 14) {
+            for piece in samples.chunks(PIECE_SAMPLES) {
                 self.to_waveform.push(rate_hz, piece, &mut self.waveform);
                 self.feed_waveform();
             }

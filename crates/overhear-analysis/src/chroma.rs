@@ -35,6 +35,8 @@ const KEY_SHARE: f32 = 0.7;
 const KEY_REACH_FRAMES: usize = 24;
 /// Frames with less than this share of the loudest one's power (-70 dB) are silent.
 const SILENT_SHARE: f32 = 1e-7;
+/// Pitch classes whose strengths vary by less than this count as all alike.
+const MIN_STD_DEV: f32 = 1e-5;
 
 /// Two bits of level for each pitch class, from C in the lowest. Silence is all zeros.
 pub type Frame = [u8; 3];
@@ -47,8 +49,8 @@ pub fn levels(frame: Frame) -> [usize; 12] {
 /// `values` with mean 0 and standard deviation 1, or zeros if they are all alike.
 pub fn standardised(values: [f32; 12]) -> [f32; 12] {
     let mean = values.iter().sum::<f32>() / 12.0;
-    let spread = (values.iter().map(|value| (value - mean).powi(2)).sum::<f32>() / 12.0).sqrt();
-    values.map(|value| if spread > 1e-5 { (value - mean) / spread } else { 0.0 })
+    let std_dev = (values.iter().map(|value| (value - mean).powi(2)).sum::<f32>() / 12.0).sqrt();
+    values.map(|value| if std_dev > MIN_STD_DEV { (value - mean) / std_dev } else { 0.0 })
 }
 
 /// A recording's chroma at two rates, as the library stores it.
@@ -160,6 +162,7 @@ fn mean(frames: &[[f32; 12]], at: usize, reach: usize) -> [f32; 12] {
     sums.map(|sum| sum / near.len() as f32)
 }
 
+/// Rounds each standardised pitch class to one of [`LEVELS`].
 fn packed(values: [f32; 12]) -> Frame {
     let mut frame = [0; 3];
     if values != [0.0; 12] {

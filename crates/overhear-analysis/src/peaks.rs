@@ -39,6 +39,8 @@ const MIN_POWER: f32 = 1e-6;
 /// A peak is ranked among those this near in time and pitch.
 const RANK_REACH_TICKS: u32 = TICKS_PER_SECOND / 2;
 const RANK_REACH_CENTS: f32 = 1200.0;
+/// New maxima are ranked together, once in this many frames. It changes no result.
+const RANKING_INTERVAL_FRAMES: u64 = 32;
 
 /// A local maximum of the spectrogram.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -98,7 +100,7 @@ impl PeakPicker {
         self.frames += 1;
         let Some(centre) = self.frames.checked_sub(REACH_FRAMES as u64 + 1) else { return };
         dispatch!(self.level, simd => self.find_maxima(simd, centre));
-        if self.frames.is_multiple_of(32) {
+        if self.frames.is_multiple_of(RANKING_INTERVAL_FRAMES) {
             let found_to = (centre as f64 - 1.0) * TICKS_PER_FRAME;
             self.rank_before((found_to as u64).saturating_sub(RANK_REACH_TICKS.into()));
         }
@@ -145,22 +147,23 @@ impl PeakPicker {
 
     /// Interpolates a maximum's time, pitch and power, and queues it for ranking.
     fn add_maximum(&mut self, centre: u64, bin: usize) {
-        let at = |frames_on: usize| &self.history[(centre as usize + frames_on) % HISTORY_FRAMES];
-        let before = at(HISTORY_FRAMES - 1);
-        let now = at(0);
-        let after = at(1);
+        let frame =
+            |frames_on: usize| &self.history[(centre as usize + frames_on) % HISTORY_FRAMES];
+        let before = frame(HISTORY_FRAMES - 1);
+        let now = frame(0);
+        let after = frame(1);
         let (bins_off, log_power) = parabola_peak([now[bin - 1], now[bin], now[bin + 1]]);
         let (frames_off, _) = parabola_peak([before[bin], now[bin], after[bin]]);
         let tick = ((centre as f64 + f64::from(frames_off)) * TICKS_PER_FRAME + 0.5) as u64;
         let log_pitch = ln((bin as f32 + bins_off) * HZ_PER_BIN / LOWEST_HZ);
 
         let Maxima { ticks, cents, strengths } = &mut self.maxima;
-        let place = ticks.iter().rposition(|earlier| *earlier <= tick).map_or(0, |place| place + 1);
-        ticks.insert(place, tick);
-        cents.insert(place, log_pitch * (1200.0 / std::f32::consts::LN_2));
+        let at = ticks.iter().rposition(|earlier| *earlier <= tick).map_or(0, |at| at + 1);
+        ticks.insert(at, tick);
+        cents.insert(at, log_pitch * (1200.0 / std::f32::consts::LN_2));
         // Strength is power times frequency. By power alone, the bass would take all the best
         // ranks.
-        strengths.insert(place, log_power + log_pitch);
+        strengths.insert(at, log_power + log_pitch);
     }
 
     /// Ranks the maxima before `end_tick`, and keeps those whose rank is low enough.
@@ -198,6 +201,7 @@ fn count_stronger<S: Simd>(_: S, own: (f32, f32), neighbours: (&[f32], &[f32])) 
 
 /// The offset from the middle, and the height, of the parabola through three log powers.
 fn parabola_peak(powers: [f32; 3]) -> (f32, f32) {
+    // A neighbour that is over 40 dB down would make the parabola far too high.
     let [left, middle, right] = powers.map(|power| ln(power.max(powers[1] * 1e-4)));
     let offset = (0.5 * (right - left) / (2.0 * middle - left - right).max(1e-6)).clamp(-0.5, 0.5);
     (offset, middle + 0.25 * (right - left) * offset)

@@ -15,6 +15,8 @@ use symphonia::core::packet::Packet;
 
 /// The most bytes that the reader gets at a time. Its position is thus known to within this.
 const STEP_BYTES: u64 = 32;
+/// The file itself is read in pieces of this size.
+const BUFFER_BYTES: usize = 1 << 15;
 /// Frames with fewer bytes than this between them count as adjacent.
 const SLACK_BYTES: u64 = 2 * STEP_BYTES;
 /// This many adjacent frames of one format count as audio. Shorter runs turn up by chance in
@@ -43,7 +45,7 @@ pub(crate) struct TrackedSource {
 
 impl TrackedSource {
     pub fn new(source: Box<dyn MediaSource>, position: Arc<ReadPosition>) -> Self {
-        Self { source: BufReader::with_capacity(1 << 15, source), position }
+        Self { source: BufReader::with_capacity(BUFFER_BYTES, source), position }
     }
 }
 

@@ -6,6 +6,8 @@
 const CANCELLING_RATIO: f32 = 10.0;
 /// The energies are averaged over about this many samples.
 const MEMORY_SAMPLES: f32 = 65_536.0;
+/// They are taken from only one sample in this many, which is enough to tell a tenfold ratio.
+const ENERGY_STRIDE: usize = 23;
 /// Samples are clipped to this, so that sums of their squares fit in `f32`.
 const MAX_SAMPLE: f32 = 1e5;
 
@@ -49,8 +51,7 @@ impl Mixer {
     fn detect_opposite_phase(&mut self, left: &[f32], right: &[f32]) {
         let mut sum = 0.0;
         let mut difference = 0.0;
-        // A few samples are enough to tell a tenfold ratio.
-        for (l, r) in left.iter().zip(right).step_by(23) {
+        for (l, r) in left.iter().zip(right).step_by(ENERGY_STRIDE) {
             sum += (l + r) * (l + r);
             difference += (l - r) * (l - r);
         }

@@ -21,6 +21,8 @@ const FADE_SECONDS: f32 = 1.6;
 const SUSTAIN: f32 = 0.15;
 /// The level of a note at full velocity, as a share of full scale.
 const GAIN: f32 = 0.22;
+/// The softest note has this share of that level.
+const SOFTEST_SHARE: f32 = 0.3;
 
 impl Score {
     /// Gives `sink` the sound from sample number `first` to the end of the last note. Each sample
@@ -59,7 +61,8 @@ fn add(note: &Note, from: f64, rate: f64, block: &mut [f32]) {
     let age = from - note.start;
     let seconds_left = (note.end - from) as f32;
     let sample_seconds = 1.0 / rate as f32;
-    let strength = GAIN * (0.3 + 0.7 * f32::from(note.velocity) / 127.0);
+    let strength =
+        GAIN * (SOFTEST_SHARE + (1.0 - SOFTEST_SHARE) * f32::from(note.velocity) / 127.0);
     for (number, level) in (1_u8..).zip(HARMONICS) {
         let radians_per_second = TAU * hertz * f64::from(number);
         // A harmonic near or above half the rate would alias.

@@ -75,9 +75,11 @@ impl<'a, 'b> Timeline<'a, 'b> {
         self.origin_seconds = None;
     }
 
+    /// Hands the sink `seconds` of silence, or as much as [`MAX_EXCESS_SILENCE_SECONDS`] allows.
     pub fn fill_with_silence(&mut self, seconds: f64) -> ControlFlow<()> {
         const SILENCE: [f32; 1024] = [0.0; 1024];
-        let allowed = MAX_EXCESS_SILENCE_SECONDS + self.seconds - 2.0 * self.filled_seconds;
+        let audio_seconds = self.seconds - self.filled_seconds;
+        let allowed = MAX_EXCESS_SILENCE_SECONDS + audio_seconds - self.filled_seconds;
         let mut left = (seconds.min(allowed) * f64::from(self.rate_hz)).round() as usize;
         while left > 0 {
             let samples = &SILENCE[..left.min(SILENCE.len())];

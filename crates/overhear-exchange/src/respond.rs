@@ -20,7 +20,7 @@ const KEPT_WAVEFORM_BYTES: usize = 16 << 20;
 /// The id by which the overlay knows a track. It is the same for every copy of the track's file.
 pub fn content_of(track: &Track) -> Content {
     let mut content = *track.hash.first_chunk().expect("a hash has 32 bytes");
-    // A CUE sheet divides one file into several tracks, so their occurrences in it are mixed in.
+    // A CUE sheet divides one file into several tracks, so their places in it are mixed in.
     let part = [track.offset.unwrap_or_default(), track.duration].map(f64::to_le_bytes);
     content.iter_mut().zip(part.as_flattened()).for_each(|(byte, more)| *byte ^= more);
     Content(content)

@@ -1,31 +1,36 @@
 //! Two ways to work without the GIL and still hear Ctrl-C.
 
 use std::sync::mpsc::{self, RecvTimeoutError};
-use std::sync::{Mutex, OnceLock, PoisonError};
+use std::sync::{Arc, Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
+use overhear_control::Control;
 use pyo3::exceptions::{PyOSError, PyRuntimeError};
 use pyo3::prelude::*;
 
 /// Looking for a signal takes the GIL, which may mean waiting 5 ms for another thread.
 const POLL: Duration = Duration::from_millis(50);
 
-/// Runs `job` on this thread. It is given a function to poll, which says when to give up.
-pub fn polling<T: Send>(
-    py: Python<'_>,
-    job: impl FnOnce(&(dyn Fn() -> bool + Sync)) -> T + Send,
-) -> PyResult<T> {
-    let (raised, looked) = (OnceLock::new(), Mutex::new(None));
-    let interrupted = || {
-        let mut looked = looked.lock().unwrap_or_else(PoisonError::into_inner);
-        if looked.get_or_insert_with(Instant::now).elapsed() >= POLL {
-            *looked = None;
-            return Python::attach(|py| py.check_signals()).map_err(|e| raised.set(e)).is_err();
+/// Runs `job` on this thread. Whenever it reports progress, a signal can cancel it.
+pub fn polling<T: Send>(py: Python<'_>, job: impl FnOnce(&Control) -> T + Send) -> PyResult<T> {
+    let control = Control::default();
+    let canceller = control.clone();
+    let raised = Arc::new(Mutex::new(None));
+    let observed = Arc::clone(&raised);
+    let last_poll = Mutex::new(None);
+    let control = control.with_observer(move |_| {
+        let mut last_poll = last_poll.lock().unwrap_or_else(PoisonError::into_inner);
+        if last_poll.get_or_insert_with(Instant::now).elapsed() >= POLL {
+            *last_poll = None;
+            if let Err(signal) = Python::attach(|py| py.check_signals()) {
+                canceller.cancel();
+                *observed.lock().unwrap_or_else(PoisonError::into_inner) = Some(signal);
+            }
         }
-        false
-    };
-    let result = py.detach(|| job(&interrupted));
-    raised.into_inner().map_or(Ok(result), Err)
+    });
+    let result = py.detach(|| job(&control));
+    let signal = raised.lock().unwrap_or_else(PoisonError::into_inner).take();
+    signal.map_or(Ok(result), Err)
 }
 
 /// Runs `job` on a pool of `threads` (0: one a core), and stops waiting for it at a signal.

@@ -61,9 +61,9 @@ impl VectorIndex {
         let (mut ids, mut distances) = (result(py, outer, k)?, result(py, outer, k)?);
         let rows = ids.as_slice_mut()?.chunks_mut(k).zip(distances.as_slice_mut()?.chunks_mut(k));
         let cases = queries.as_slice()?.chunks(width).zip(rows).enumerate();
-        polling(py, |interrupted| {
+        polling(py, |control| {
             for (row, (query, (ids, distances))) in cases {
-                if row > 0 && interrupted() {
+                if row > 0 && control.step("searching", row as u64, None).is_err() {
                     break;
                 }
                 let found = self.0.search(query, k, effort, |_| true).map_err(|e| (row, e))?;

@@ -1,7 +1,10 @@
 //! Time warping and its bounds.
 
+use std::sync::LazyLock;
+
 use numpy::prelude::*;
 use numpy::{PyArray1, PyArray2};
+use overhear_control::Control;
 use overhear_warp::{Dtw, Envelope, Outline, Sampled, Scale, Uniform};
 use pyo3::prelude::*;
 
@@ -11,20 +14,34 @@ use crate::running::polling;
 
 type Any<'py> = Bound<'py, PyAny>;
 
+/// A job with fewer cells takes milliseconds at most, so it need not prepare to hear Ctrl-C. That
+/// would be a large part of the shortest calls.
+const SHORT_JOB_CELLS: usize = 1 << 16;
+
 /// Evaluates `$job` without the GIL, on two arrays: as `f32` if both are, and otherwise as `f64`.
 macro_rules! compare {
-    ($py:expr, |$a:ident, $b:ident, $poll:pat_param| $job:expr) => {
+    ($py:expr, |$a:ident, $b:ident, $control:pat_param| $job:expr) => {
         if $a.is_single() && $b.is_single() {
-            compare!(f32, $py, $a, $b, $poll, $job)
+            compare!(f32, $py, $a, $b, $control, $job)
         } else {
-            compare!(f64, $py, $a, $b, $poll, $job)
+            compare!(f64, $py, $a, $b, $control, $job)
         }
     };
-    ($real:ty, $py:expr, $a:ident, $b:ident, $poll:pat_param, $job:expr) => {{
+    ($real:ty, $py:expr, $a:ident, $b:ident, $control:pat_param, $job:expr) => {{
         let ($a, $b) = ($a.read::<$real>()?, $b.read::<$real>()?);
         let ($a, $b) = ($a.as_slice()?, $b.as_slice()?);
-        polling($py, |$poll| $job)?.map_err(of_value)
+        run($py, $a.len().saturating_mul($b.len()), |$control| $job)?.map_err(of_value)
     }};
+}
+
+/// Runs `job` without the GIL. `cells` is the product of the lengths of its two arrays.
+fn run<T: Send>(
+    py: Python<'_>,
+    cells: usize,
+    job: impl FnOnce(&Control) -> T + Send,
+) -> PyResult<T> {
+    static NEVER_STOPS: LazyLock<Control> = LazyLock::new(Control::default);
+    if cells < SHORT_JOB_CELLS { Ok(py.detach(|| job(&NEVER_STOPS))) } else { polling(py, job) }
 }
 
 fn samples(reach: Option<i64>) -> PyResult<usize> {
@@ -45,7 +62,7 @@ fn warping(reach: Option<i64>, limit: Option<f64>) -> PyResult<Dtw<'static>> {
 pub fn dtw(a: &Any<'_>, b: &Any<'_>, reach: Option<i64>, limit: Option<f64>) -> PyResult<f64> {
     let (py, dtw) = (a.py(), warping(reach, limit)?);
     let (a, b) = (Numbers::series("a", a)?, Numbers::series("b", b)?);
-    compare!(py, |a, b, poll| dtw.interruptible(poll).distance(a, b))
+    compare!(py, |a, b, control| dtw.control(control).distance(a, b))
 }
 
 /// The distance as `dtw` gives it, and its path: one row `(index in a, index in b)` for each step.
@@ -58,7 +75,7 @@ pub fn dtw_path<'py>(
 ) -> PyResult<(f64, Bound<'py, PyArray2<i64>>)> {
     let (py, dtw) = (a.py(), warping(reach, None)?);
     let (a, b) = (Numbers::series("a", a)?, Numbers::series("b", b)?);
-    let (distance, path) = compare!(py, |a, b, poll| dtw.interruptible(poll).path(a, b))?;
+    let (distance, path) = compare!(py, |a, b, control| dtw.control(control).path(a, b))?;
     let indices = path.iter().flat_map(|&(row, column)| [row as i64, column as i64]);
     Ok((distance, PyArray1::from_iter(py, indices).reshape([path.len(), 2])?))
 }
@@ -75,7 +92,7 @@ pub fn dtw_many<'py>(
     let (py, dtw) = (query.py(), warping(reach, limit)?);
     let (query, rows) = (Numbers::series("query", query)?, Numbers::new("rows", rows, &[2])?);
     let row_len = rows.shape()[1];
-    Ok(compare!(py, |query, rows, poll| dtw.interruptible(poll).many(query, rows, row_len))?
+    Ok(compare!(py, |query, rows, control| dtw.control(control).many(query, rows, row_len))?
         .into_pyarray(py))
 }
 
@@ -94,7 +111,7 @@ pub fn dtw_search(
     let (query, series) = (Numbers::series("query", query)?, Numbers::series("series", series)?);
     let scale = if normalize { Scale::ZNormalised } else { Scale::Raw };
     let window =
-        compare!(py, |query, series, poll| dtw.interruptible(poll).search(query, series, scale))?;
+        compare!(py, |query, series, control| dtw.control(control).search(query, series, scale))?;
     let window = window.expect("without a limit, some window is the nearest");
     Ok((window.start, window.distance))
 }

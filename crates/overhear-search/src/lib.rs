@@ -10,6 +10,10 @@
 //! | [`jobs`] | Tracklists, comparisons, duplicates and playlists |
 //! | [`map`] | Clusters, and a layout of the library on a plane |
 //! | [`browse`], `playback` | What a screen or a player needs of one track |
+//!
+//! Inside the crate a track goes by its *entry*, the key of its analyses in the segments. A matcher
+//! reads those analyses (`Stored`) through a `View`, and returns `Hit`s. Only the hits that are kept
+//! are looked up in the catalogue, and become matches.
 
 pub mod browse;
 mod error;

@@ -12,8 +12,9 @@ use tokio::sync::Semaphore;
 
 use crate::allowance::Allowance;
 
-/// The time on one thread that a member's queries may take at a stretch, and in the long run.
+/// One member's queries may use a thread for this long without a pause.
 const BURST: Duration = Duration::from_secs(60);
+/// In the long run, they may use this share of one thread's time.
 const SHARE: f64 = 0.25;
 /// The most queries of one asker that may be between two rungs.
 const MAX_PAUSED: usize = 16;
@@ -21,7 +22,7 @@ const MAX_PAUSED: usize = 16;
 /// What is kept for one asker. Its jobs run one at a time, so it cannot take every worker.
 pub(crate) struct Account {
     allowance: Allowance,
-    /// Phrase searches that wait for their next rung, and until when.
+    /// Phrase searches that wait for their next rung, each with its deadline.
     paused: HashMap<QueryId, (Responder, Instant)>,
 }
 
@@ -38,17 +39,19 @@ impl Account {
     }
 }
 
+/// The limit on how many queries of peers run at once.
 pub(crate) struct Workers {
     library: Arc<Library>,
     free: Semaphore,
 }
 
 impl Workers {
-    /// Peers get half the threads, but two, so that one long query does not hold up all others.
+    /// Peers get half the threads and at least two, so that one long query does not hold up all others.
     pub fn new(library: Arc<Library>, threads: NonZeroUsize) -> Self {
         Self { library, free: Semaphore::new((threads.get() / 2).max(2)) }
     }
 
+    /// Answers one rung of a query. The work stops at `deadline`, or when the asker's allowance is used up.
     pub async fn run(&self, account: &mut Account, job: Job, deadline: Instant) -> Outcome {
         let _worker = self.free.acquire().await;
         let (id, began) = (job.id, Instant::now());
@@ -64,7 +67,7 @@ impl Workers {
         // If this future is dropped, as when the swarm stops, the work ends too.
         let _cancel = control.cancel_on_drop();
         let respond = move || {
-            // A pool of its own keeps the job to one thread, and off those of the owner's searches.
+            // A pool of its own limits the job to one thread, and leaves the main pool to the owner's searches.
             let pool = rayon::ThreadPoolBuilder::new().num_threads(1).build();
             pool.map(|pool| {
                 (pool.install(|| responder.respond(&library, &job, &control)), responder)
@@ -88,6 +91,7 @@ impl Workers {
     }
 }
 
+/// A reply with no answers.
 pub(crate) fn failed(trouble: Trouble) -> Outcome {
     Outcome { answers: Vec::new(), trouble: Some(trouble) }
 }

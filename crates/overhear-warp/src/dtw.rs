@@ -1,14 +1,15 @@
 //! The settings that every kind of comparison shares.
 
 use fearless_simd::Level;
+use overhear_control::Control;
 
 use crate::{
     Band, Error, Real, Sample,
     sample::{check, check_candidate, excess},
 };
 
-/// The cells between two polls for an interruption: a few milliseconds.
-const POLL_CELLS: u64 = 1 << 25;
+/// The cells between two reports to a [`Control`]: a few milliseconds of work.
+const REPORT_CELLS: u64 = 1 << 25;
 
 /// The Euclidean distance between two equally long series.
 pub fn euclidean<T: Sample>(query: &[T], candidate: &[T]) -> Result<f64, Error> {
@@ -22,7 +23,7 @@ pub fn euclidean<T: Sample>(query: &[T], candidate: &[T]) -> Result<f64, Error> 
 pub struct Dtw<'a> {
     pub(crate) reach: usize,
     limit: f64,
-    interrupted: &'a (dyn Fn() -> bool + Sync),
+    control: Option<&'a Control>,
     pub(crate) level: Level,
 }
 
@@ -36,7 +37,7 @@ impl<'a> Dtw<'a> {
     /// Warping without a band or a limit.
     pub fn new() -> Self {
         let level = overhear_simd::level();
-        Self { reach: usize::MAX, limit: f64::INFINITY, interrupted: &|| false, level }
+        Self { reach: usize::MAX, limit: f64::INFINITY, control: None, level }
     }
 
     /// Matches only samples that are at most `reach` apart; see [`Band::new`]. A reach of 0 gives
@@ -50,10 +51,10 @@ impl<'a> Dtw<'a> {
         Self { limit, ..self }
     }
 
-    /// Polls `interrupted` every few milliseconds, and stops with [`Error::Interrupted`] if it says
-    /// so.
-    pub fn interruptible(self, interrupted: &'a (dyn Fn() -> bool + Sync)) -> Self {
-        Self { interrupted, ..self }
+    /// Reports the cells filled to `control` every few milliseconds, and fails with
+    /// [`Error::Stopped`] if it says so.
+    pub fn control(self, control: &'a Control) -> Self {
+        Self { control: Some(control), ..self }
     }
 
     /// Runs on a chosen instruction set instead of the widest.
@@ -82,18 +83,21 @@ impl<'a> Dtw<'a> {
         Ok(if distance <= self.limit { distance } else { f64::INFINITY })
     }
 
-    /// Returns a function that counts the cells filled, and polls for an interruption after every
-    /// [`POLL_CELLS`] of them.
+    /// Returns a function that counts the cells filled, and reports after every [`REPORT_CELLS`]
+    /// of them.
     pub(crate) fn cell_counter(&self) -> impl FnMut(u64) -> Result<(), Error> + use<'a> {
-        let interrupted = self.interrupted;
-        let mut unpolled = 0;
+        let control = self.control;
+        let mut filled = 0;
+        let mut next_report = REPORT_CELLS;
         move |cells| {
-            unpolled += cells;
-            if unpolled < POLL_CELLS {
-                return Ok(());
+            filled += cells;
+            if filled >= next_report
+                && let Some(control) = control
+            {
+                next_report = filled + REPORT_CELLS;
+                control.step("warping", filled, None)?;
             }
-            unpolled = 0;
-            if interrupted() { Err(Error::Interrupted) } else { Ok(()) }
+            Ok(())
         }
     }
 }

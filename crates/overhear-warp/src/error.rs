@@ -1,5 +1,7 @@
 //! The crate's error type.
 
+use overhear_control::Stopped;
+
 /// The most memory that [`Dtw::path`](crate::Dtw::path) takes.
 pub const MAX_PATH_BYTES: u64 = 2 << 30;
 
@@ -47,9 +49,9 @@ pub enum Error {
     /// Bytes are not an encoding of the stated size.
     #[error("the encoded bound is malformed: {0}")]
     Malformed(&'static str),
-    /// The caller asked to stop.
-    #[error("interrupted")]
-    Interrupted,
+    /// The caller stopped the work.
+    #[error(transparent)]
+    Stopped(#[from] Stopped),
 }
 
 impl Error {
@@ -65,7 +67,7 @@ impl Error {
             Self::Overflow => "distance_overflow",
             Self::PathTooLarge(_) => "path_too_large",
             Self::Malformed(_) => "malformed_bound",
-            Self::Interrupted => "cancelled",
+            Self::Stopped(stopped) => stopped.code(),
         }
     }
 

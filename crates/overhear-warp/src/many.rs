@@ -48,7 +48,7 @@ impl Dtw<'_> {
                 let row = |lane: usize| (&batch_rows[lane * row_len..][..row_len], |sample| sample);
                 batch.compare(query, batch_rows.len() / row_len, row, limit, &mut count_cells, &mut totals)?;
             }
-            Ok(())
+            Ok::<(), Error>(())
         })?;
         totals.into_iter().map(|total| self.distance_of(total)).collect()
     }

@@ -129,11 +129,11 @@ impl<T: Sample> OutlineBound<T> {
     #[inline(always)]
     pub(crate) fn total<S: Simd>(&self, simd: S, series: &[T], limit: f64) -> f64 {
         let len = self.outline.len;
-        let spread = self.windows - 1;
-        let series = &series[..series.len().min(len + spread)];
+        let last_start = self.windows - 1;
+        let series = &series[..series.len().min(len + last_start)];
         let mut total = 0.0;
         // Only the samples that every window holds can be charged.
-        for start in (spread..len).step_by(ABANDON_SAMPLES) {
+        for start in (last_start..len).step_by(ABANDON_SAMPLES) {
             let run = start..len.min(start + ABANDON_SAMPLES);
             let lower = &self.envelope.lower[run.clone()];
             let upper = &self.envelope.upper[run.clone()];
@@ -143,7 +143,7 @@ impl<T: Sample> OutlineBound<T> {
             }
         }
         for (block, low, high) in self.outline.blocks() {
-            let end = series.len().min(block.end + spread + self.reach);
+            let end = series.len().min(block.end + last_start + self.reach);
             let near = &series[block.start.saturating_sub(self.reach)..end];
             total += squared_gap(high, greater(greatest(near), self.level));
             total += squared_gap(lesser(least(near), self.level), low);

@@ -83,11 +83,16 @@ impl Sampled<u8> {
             return Err(Error::Malformed("its size does not fit its length"));
         }
         let side = |bytes: &[u8]| {
-            let (values, places) = bytes.split_at(count);
+            let (values, position_bytes) = bytes.split_at(count);
             let positions: Vec<usize> = if listed {
-                places.as_chunks().0.iter().map(|&word| u32::from_le_bytes(word) as usize).collect()
+                position_bytes
+                    .as_chunks()
+                    .0
+                    .iter()
+                    .map(|&word| u32::from_le_bytes(word) as usize)
+                    .collect()
             } else {
-                set_bits(places)
+                set_bits(position_bytes)
             };
             let ordered = positions.is_sorted_by(|a, b| a < b);
             if positions.len() != count || !ordered || positions[count - 1] >= len {

@@ -8,6 +8,8 @@ use crate::{Dtw, Envelope, Error, Real, many::Batch, sample::check};
 const CHUNK_WINDOWS: usize = 4096;
 /// After every run of this many samples, a bound is abandoned if all lanes are past the best total.
 const ABANDON_SAMPLES: usize = 16;
+/// Running sums resolve a window's variance only down to this share of their peak.
+const MIN_RESOLVED_SHARE: f64 = 1e-5;
 
 /// What happens to the query and to each window before they are compared.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -141,6 +143,7 @@ struct Scaling<T> {
 }
 
 impl<T: Real> Scaling<T> {
+    /// Finds the scaling of every window of `len` samples.
     fn measure(&mut self, series: &[T], len: usize, scale: Scale) -> Result<(), Error> {
         let windows = series.len() - len + 1;
         self.origins.resize(windows, T::default());
@@ -164,7 +167,7 @@ impl<T: Real> Scaling<T> {
                 peak = peak.max(squares);
             }
             // Running sums cannot resolve a small variance after a large one, so recompute them.
-            if squares - sum * sum * per_sample < 1e-5 * peak {
+            if squares - sum * sum * per_sample < MIN_RESOLVED_SHARE * peak {
                 anchor = window[0].into();
                 sum = window.iter().map(|&sample| sample.into() - anchor).sum();
                 squares = window.iter().map(|&sample| (sample.into() - anchor).powi(2)).sum();
@@ -181,6 +184,7 @@ impl<T: Real> Scaling<T> {
         Ok(())
     }
 
+    /// Returns the function that scales the samples of window `at`.
     #[inline(always)]
     fn of(&self, at: usize) -> impl Fn(T) -> T + use<T> {
         let origin = self.origins[at];

@@ -3,6 +3,7 @@
 mod common;
 
 use common::{plain_total, walk};
+use overhear_control::{Control, Stopped};
 use overhear_warp::{Band, Dtw, Error, Real, Scale, euclidean};
 use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
@@ -165,11 +166,13 @@ fn bad_input_is_named() {
 }
 
 #[test]
-fn long_calls_can_be_interrupted() {
-    let dtw = Dtw::new().interruptible(&|| true);
+fn long_calls_can_be_cancelled() {
+    let control = Control::default();
+    control.cancel();
+    let dtw = Dtw::new().control(&control);
     let long = vec![0.0_f32; 50_000];
-    assert_eq!(dtw.distance(&long, &long), Err(Error::Interrupted));
-    assert_eq!(dtw.path(&long, &long), Err(Error::Interrupted));
-    assert_eq!(dtw.many(&long, &long, 100), Err(Error::Interrupted));
-    assert_eq!(dtw.search(&[1.0; 5000], &long, Scale::Raw), Err(Error::Interrupted));
+    assert_eq!(dtw.distance(&long, &long), Err(Stopped::Cancelled.into()));
+    assert_eq!(dtw.path(&long, &long), Err(Stopped::Cancelled.into()));
+    assert_eq!(dtw.many(&long, &long, 100), Err(Stopped::Cancelled.into()));
+    assert_eq!(dtw.search(&[1.0; 5000], &long, Scale::Raw), Err(Stopped::Cancelled.into()));
 }

@@ -143,7 +143,7 @@ fn bad_terms_are_refused_also_when_they_arrive() {
     assert_eq!(postcard::from_bytes(&postcard::to_stdvec(&query).unwrap()), Ok(query.clone()));
     assert_eq!(
         query.verify(&[7; 900], &Starts::all(900, 600), &mut |_| false),
-        Err(Error::Interrupted)
+        Err(Error::Stopped(overhear_control::Stopped::Cancelled))
     );
 }
 

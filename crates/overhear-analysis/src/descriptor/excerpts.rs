@@ -4,9 +4,10 @@ use super::frames::Frames;
 use super::measure::Measurements;
 use super::parameters::{
     EXCERPT_SECONDS, MAX_KEPT_EXCERPTS, MAX_MEASURED_EXCERPTS, MIN_EXCERPT_SECONDS,
-    PAUSE_POWER_SHARE, RATE_HZ, SILENCE_LEVEL,
+    PAUSE_POWER_SHARE, RATE_HZ,
 };
 use crate::dsp::Resampler;
+use crate::dsp::SILENCE_LEVEL;
 
 struct Excerpt {
     rate_hz: u32,

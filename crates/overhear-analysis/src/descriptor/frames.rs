@@ -16,8 +16,11 @@ use super::parameters::{
 };
 use crate::dsp::vector::{dot, ln, sum_and_max};
 use crate::dsp::{FilterBank, Stft};
+use crate::melody::hertz;
 
 const HZ_PER_BIN: f32 = RATE_HZ as f32 / WINDOW_SAMPLES as f32;
+/// The mel scale is proportional to `ln(1 + hertz / MEL_CORNER_HZ)`.
+const MEL_CORNER_HZ: f32 = 700.0;
 
 /// The weights that every frame uses.
 struct Tables {
@@ -29,9 +32,10 @@ struct Tables {
 }
 
 static TABLES: LazyLock<Tables> = LazyLock::new(|| {
-    let top = (1.0 + (BINS - 1) as f32 * HZ_PER_BIN / 700.0).ln();
-    let mel_edge = |n| 700.0 * (top * (n as f32 + 0.5) / (MELS as f32 + 1.5)).exp_m1() / HZ_PER_BIN;
-    let note_edge = |note| 440.0 * ((note as f32 - 69.0) / 12.0).exp2() / HZ_PER_BIN;
+    let top = (1.0 + (BINS - 1) as f32 * HZ_PER_BIN / MEL_CORNER_HZ).ln();
+    let mel_edge =
+        |n| MEL_CORNER_HZ * (top * (n as f32 + 0.5) / (MELS as f32 + 1.5)).exp_m1() / HZ_PER_BIN;
+    let note_edge = |key| hertz(key as f32) / HZ_PER_BIN;
     let note_edges: Vec<f32> = (CHROMA_KEYS.start - 1..=CHROMA_KEYS.end).map(note_edge).collect();
     Tables {
         mels: FilterBank::triangles(&from_fn::<_, { MELS + 2 }, _>(mel_edge), BINS),
@@ -133,6 +137,8 @@ impl Series {
             let (roots, _) = sum_and_max(simd, &root[edges[0]..edges[1]]);
             let bins = (edges[1] - edges[0]) as f32;
             self.contrasts[octave].push(ln(max * bins / sum));
+            // Flatness needs the geometric mean. The mean of fourth roots stands in for it, and
+            // takes no logarithm for each bin.
             self.contrasts[OCTAVES + octave].push(ln(sum / bins) - 4.0 * ln(roots / bins));
             (all_power, all_roots) = (all_power + sum, all_roots + roots);
         }

@@ -7,8 +7,9 @@ use fearless_simd::dispatch;
 use super::frames::{Frames, Series};
 use super::matrix_log::matrix_log;
 use super::parameters::{
-    BANDS, BEAT_EDGES_SECONDS, CEPSTRA, DIMENSIONS, FRAMES_PER_SECOND, MIN_FRAMES,
-    MODULATION_EDGES, MODULATION_FRAMES, OCTAVES, SHAPES, VARIANCE_FLOOR,
+    BANDS, BEAT_EDGES_SECONDS, CEPSTRA, CEPSTRUM_LAGS_FRAMES, DIMENSIONS, FRAMES_PER_SECOND,
+    HARMONY_LAG_FRAMES, LOG_OFFSET, MIN_FRAMES, MODULATION_EDGES, MODULATION_FRAMES, OCTAVES,
+    QUANTILES, SHAPES, STATISTICS_STRIDE_FRAMES, VARIANCE_FLOOR,
 };
 use crate::dsp::fft::Complex;
 use crate::dsp::vector::dot;
@@ -44,9 +45,9 @@ impl Measurements {
         let summarised = series.cepstra.iter().chain(&series.contrasts).chain(&series.shapes);
         values.extend(summarised.flat_map(|series| statistics(series)));
         values.extend(log_covariance(&series.cepstra));
-        values.extend([1, 4].iter().flat_map(|lag| changes(series, *lag)));
+        values.extend(CEPSTRUM_LAGS_FRAMES.iter().flat_map(|lag| changes(series, *lag)));
         for moments in series.flux.iter().map(|flux| Moments::of(flux)) {
-            values.extend([log(moments.mean), log(moments.spread), signed_log(moments.skew)]);
+            values.extend([log(moments.mean), log(moments.std_dev), signed_log(moments.skew)]);
         }
         values.extend(modulation(series));
         values.extend(beat(series));
@@ -57,19 +58,19 @@ impl Measurements {
 
 /// A logarithm that stays finite at zero.
 fn log(size: f32) -> f32 {
-    (size + 1e-3).ln()
+    (size + LOG_OFFSET).ln()
 }
 
+/// Shrinks large values of either sign, as the logarithm does.
 fn signed_log(value: f32) -> f32 {
     value.abs().ln_1p().copysign(value)
 }
 
 fn statistics(series: &[f32]) -> [f32; STATISTICS] {
-    // Frames overlap fourfold, so every third one is enough.
-    let mut values: Vec<f32> = series.iter().step_by(3).copied().collect();
-    let Moments { mean, spread, skew, kurtosis } = Moments::of(&values);
-    let [low, median, high] = [0.02, 0.5, 0.98].map(|share| quantile(&mut values, share));
-    [mean, log(spread), signed_log(skew), signed_log(kurtosis), low, median, high]
+    let mut values: Vec<f32> = series.iter().step_by(STATISTICS_STRIDE_FRAMES).copied().collect();
+    let Moments { mean, std_dev, skew, kurtosis } = Moments::of(&values);
+    let [low, median, high] = QUANTILES.map(|share| quantile(&mut values, share));
+    [mean, log(std_dev), signed_log(skew), signed_log(kurtosis), low, median, high]
 }
 
 fn centred(series: &[f32]) -> Vec<f32> {
@@ -151,8 +152,8 @@ fn beat(series: &Series) -> Vec<f32> {
 }
 
 /// Measures harmony by a Fourier transform across the twelve pitch classes, whose magnitudes are
-/// the same in every key. Each of its six terms gives a mean, a spread, a stability and a rate of
-/// change.
+/// the same in every key. Each of its six terms gives a mean, a standard deviation, a stability and
+/// a rate of change.
 fn harmony(chroma: &[Vec<f32>; 12]) -> impl Iterator<Item = f32> {
     (1..=6).flat_map(|cycles| {
         let mut terms = vec![Complex::<f32>::default(); chroma[0].len()];
@@ -164,11 +165,11 @@ fn harmony(chroma: &[Vec<f32>; 12]) -> impl Iterator<Item = f32> {
         let magnitudes =
             Moments::of(&terms.iter().map(|term| term.norm_sqr().sqrt()).collect::<Vec<_>>());
         let stability = terms.iter().sum::<Complex<f32>>().norm() / frames;
-        let moves =
-            terms.windows(9).map(|span| (span[8] - span[0]).norm_sqr()).sum::<f32>() / frames;
+        let steps = terms.iter().zip(terms.iter().skip(HARMONY_LAG_FRAMES));
+        let moves = steps.map(|(from, to)| (to - from).norm_sqr()).sum::<f32>() / frames;
         [
             log(magnitudes.mean),
-            log(magnitudes.spread),
+            log(magnitudes.std_dev),
             stability / (magnitudes.mean + 1e-6),
             log(moves.sqrt()),
         ]

@@ -1,9 +1,9 @@
 //! How a recording sounds as a whole: timbre, rhythm and harmony in one vector.
 //!
-//! `model.bin` holds each measurement's mean and spread, and a reference sample of descriptors.
-//! They belong to the format, so that a score means the same in every library. The example
-//! `fit_descriptor` fitted them to 276 clips of the Emotify set and 16 hours of game music from
-//! Debian, without labels.
+//! `model.bin` holds each measurement's mean and standard deviation, and a reference sample of
+//! descriptors. They belong to the format, so that a score means the same in every library. The
+//! example `fit_descriptor` fitted them to 276 clips of the Emotify set and 16 hours of game music
+//! from Debian, without labels.
 
 mod excerpts;
 mod frames;
@@ -18,13 +18,13 @@ use fearless_simd::dispatch;
 use measure::FAMILIES;
 pub use measure::Measurements;
 pub use parameters::DIMENSIONS;
-use parameters::MAX_DEVIATIONS;
+use parameters::{FAMILY_SIZE_EXPONENT, MAX_DEVIATIONS, MIN_COSINE_STD_DEV};
 use serde::{Deserialize, Serialize};
 
 use crate::dsp::Moments;
 use crate::dsp::vector::dot;
 
-/// The mean and the spread of a measurement.
+/// The mean and the standard deviation of a measurement.
 pub type Scale = [f32; 2];
 
 static MODEL: &[u8] = include_bytes!("model.bin");
@@ -56,8 +56,8 @@ impl Descriptor {
 
     /// The descriptor under other scales, for fitting them.
     pub fn with_scales(measurements: &Measurements, scales: &[Scale]) -> Self {
-        let byte = |(value, [mean, spread]): (&f32, &Scale)| {
-            (((value - mean) / spread / MAX_DEVIATIONS).clamp(-1.0, 1.0) * 127.0).round() as i8
+        let byte = |(value, [mean, std_dev]): (&f32, &Scale)| {
+            (((value - mean) / std_dev / MAX_DEVIATIONS).clamp(-1.0, 1.0) * 127.0).round() as i8
         };
         Self(measurements.0.iter().zip(scales).map(byte).collect())
     }
@@ -74,9 +74,11 @@ impl Descriptor {
 }
 
 fn unit_vector(values: &[i8]) -> Vec<f32> {
-    // A large family counts for more than a small one, but not in proportion.
     static WEIGHTS: LazyLock<Vec<f32>> = LazyLock::new(|| {
-        FAMILIES.iter().flat_map(|size| vec![(*size as f32).powf(-0.25); *size]).collect()
+        FAMILIES
+            .iter()
+            .flat_map(|size| vec![(*size as f32).powf(FAMILY_SIZE_EXPONENT); *size])
+            .collect()
     });
     let mut vector: Vec<f32> =
         values.iter().zip(&*WEIGHTS).map(|(v, w)| f32::from(*v) * w).collect();
@@ -90,14 +92,14 @@ pub fn cosine(a: &[f32], b: &[f32]) -> f32 {
     dispatch!(overhear_simd::level(), simd => dot(simd, a, b))
 }
 
-/// How near a recording is to music in general: the mean and the spread of its cosines with the
-/// reference sample. Some recordings (hubs) are near to almost everything, and without this
-/// correction they would turn up in every search.
+/// How near a recording is to music in general: the mean and the standard deviation of its cosines
+/// with the reference sample. Some recordings (hubs) are near to almost everything, and without
+/// this correction they would turn up in every search.
 #[derive(Clone, Copy, Debug, bytemuck::Pod, bytemuck::Zeroable)]
 #[repr(C)]
 pub struct Crowding {
     mean: f32,
-    spread: f32,
+    std_dev: f32,
 }
 
 impl Crowding {
@@ -111,15 +113,15 @@ impl Crowding {
         });
         let cosines: Vec<f32> =
             REFERENCES.iter().map(|reference| cosine(reference, vector)).collect();
-        let Moments { mean, spread, .. } = Moments::of(&cosines);
-        Self { mean, spread: spread.max(1e-3) }
+        let Moments { mean, std_dev, .. } = Moments::of(&cosines);
+        Self { mean, std_dev: std_dev.max(MIN_COSINE_STD_DEV) }
     }
 
     /// Mutual proximity: the chance that other music is further from both recordings than they,
     /// at this cosine, are from each other.
     pub fn mutual_proximity(self, other: Self, cosine: f32) -> f64 {
         let further = |crowding: Self| {
-            let deviations = f64::from((cosine - crowding.mean) / crowding.spread);
+            let deviations = f64::from((cosine - crowding.mean) / crowding.std_dev);
             // The logistic curve that is nearest to the normal distribution.
             1.0 / (1.0 + (-1.702 * deviations).exp())
         };

@@ -16,8 +16,6 @@ pub const MAX_KEPT_EXCERPTS: usize = 24;
 pub const MAX_MEASURED_EXCERPTS: usize = 12;
 /// An excerpt with less than this share of the loudest one's power (-40 dB) is a pause.
 pub const PAUSE_POWER_SHARE: f32 = 1e-4;
-/// Samples under this (-80 dB) at the start of a recording are skipped as silence.
-pub const SILENCE_LEVEL: f32 = 1e-4;
 
 // Frames.
 
@@ -49,6 +47,15 @@ pub const CHROMA_KEYS: std::ops::Range<usize> = 55..103;
 
 /// A recording with fewer frames has no descriptor.
 pub const MIN_FRAMES: usize = 8;
+/// Frames overlap fourfold, so their statistics are taken from only one in this many.
+pub const STATISTICS_STRIDE_FRAMES: usize = 3;
+/// The quantiles that stand for a series' low, middle and high values.
+pub const QUANTILES: [f32; 3] = [0.02, 0.5, 0.98];
+/// This is added to a size before its logarithm is taken, so that the result stays finite.
+pub const LOG_OFFSET: f32 = 1e-3;
+/// The lags over which the changes of the cepstra, and of the harmony, are measured.
+pub const CEPSTRUM_LAGS_FRAMES: [usize; 2] = [1, 4];
+pub const HARMONY_LAG_FRAMES: usize = 8;
 /// This is added to the cepstra's variances, so that their covariance always has a logarithm.
 pub const VARIANCE_FLOOR: f64 = 1e-3;
 /// The window of the modulation spectrum (3 s), and its bands in bins of a third of a hertz.
@@ -60,3 +67,12 @@ pub const BEAT_EDGES_SECONDS: [f32; 5] = [0.12, 0.25, 0.5, 1.0, 2.0];
 pub const DIMENSIONS: usize = 629;
 /// A standardised measurement is clipped to this many standard deviations.
 pub const MAX_DEVIATIONS: f32 = 3.0;
+
+// Comparing.
+
+/// A measurement's weight is its family's size to this power. A large family then counts for more
+/// than a small one, but not in proportion.
+pub const FAMILY_SIZE_EXPONENT: f32 = -0.25;
+/// The least standard deviation of a recording's cosines with the reference sample. Scores are
+/// divided by it.
+pub const MIN_COSINE_STD_DEV: f32 = 1e-3;

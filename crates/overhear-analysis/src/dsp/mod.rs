@@ -13,6 +13,9 @@ pub use stft::Stft;
 pub(crate) use summary::greatest;
 pub use summary::{Moments, quantile};
 
+/// Audio that never exceeds this (-80 dB) is silence, or only the dither on it.
+pub(crate) const SILENCE_LEVEL: f32 = 1e-4;
+
 #[cfg(test)]
 pub(crate) fn noise(seed: u64, length: usize) -> Vec<f32> {
     use rand::{RngExt, SeedableRng};

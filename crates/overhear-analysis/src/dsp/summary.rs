@@ -1,12 +1,15 @@
 //! Statistics of a series.
 
+/// A variance under this share of the squared mean is only rounding, so the series is constant.
+const CONSTANT_VARIANCE_SHARE: f64 = 1e-14;
+
 /// The first four moments of a series, by the population formulas (no Bessel correction).
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Moments {
     /// The mean.
     pub mean: f32,
     /// The standard deviation.
-    pub spread: f32,
+    pub std_dev: f32,
     /// The skewness; 0 for a constant series.
     pub skew: f32,
     /// The excess kurtosis; 0 for a constant series.
@@ -24,12 +27,12 @@ impl Moments {
             sums = [sums[0] + d * d, sums[1] + d * d * d, sums[2] + d * d * d * d];
         }
         let [variance, third, fourth] = sums.map(|sum| sum / count);
-        if variance <= 1e-14 * mean * mean {
+        if variance <= CONSTANT_VARIANCE_SHARE * mean * mean {
             return Self { mean: mean as f32, ..Self::default() };
         }
         Self {
             mean: mean as f32,
-            spread: variance.sqrt() as f32,
+            std_dev: variance.sqrt() as f32,
             skew: (third / variance.powf(1.5)) as f32,
             kurtosis: (fourth / (variance * variance) - 3.0) as f32,
         }
@@ -38,8 +41,8 @@ impl Moments {
 
 /// The value that `share` of the others lie below. Reorders `values`, which must not be empty.
 pub fn quantile(values: &mut [f32], share: f32) -> f32 {
-    let place = ((values.len() - 1) as f32 * share).round() as usize;
-    *values.select_nth_unstable_by(place, f32::total_cmp).1
+    let rank = ((values.len() - 1) as f32 * share).round() as usize;
+    *values.select_nth_unstable_by(rank, f32::total_cmp).1
 }
 
 /// The greatest of `values`, or `f32::MIN` if there are none.

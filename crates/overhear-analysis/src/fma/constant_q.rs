@@ -92,9 +92,9 @@ fn filter(frequency: f64, twiddles: &[Complex64]) -> Vec<Complex64> {
     for tap in 0..taps {
         let hann = 0.5 - 0.5 * (TAU * tap as f64 / taps as f64).cos();
         let value = Complex64::from_polar(hann, TAU * frequency * tap as f64);
-        let place = (size - taps) / 2 + tap;
+        let position = (size - taps) / 2 + tap;
         for (number, bin) in spectrum.iter_mut().enumerate() {
-            *bin += value * twiddles[(number * place) & (size - 1)];
+            *bin += value * twiddles[(number * position) & (size - 1)];
         }
     }
     let mut sizes: Vec<f64> = spectrum.iter().map(|bin| bin.norm_sqr().sqrt()).collect();

@@ -8,6 +8,8 @@ use fearless_simd::{Level, dispatch, f32x16, prelude::*};
 /// The taps on each side that are not zero. They pass up to 0.19 of the rate, and stop from 0.31.
 const TAPS: usize = 12;
 const OUTPUTS_PER_BLOCK: usize = 1024;
+/// A block's pairs of inputs: one for each output, and the taps on both sides, in whole vectors.
+const PAIRS_PER_BLOCK: usize = (OUTPUTS_PER_BLOCK + 2 * TAPS).next_multiple_of(16);
 
 /// Output `n` is the signal at input `2n`, with silence before the start and after the end.
 pub fn halved(level: Level, signal: &[f32]) -> Vec<f32> {
@@ -19,15 +21,16 @@ pub fn halved(level: Level, signal: &[f32]) -> Vec<f32> {
         window * (PI * distance / 2.0).sin() / (PI * distance)
     });
     let mut out = Vec::with_capacity(signal.len() / 2 + OUTPUTS_PER_BLOCK + 1);
-    let mut block = [0.0; 2 * (OUTPUTS_PER_BLOCK + 32)];
-    let mut even = [0.0; OUTPUTS_PER_BLOCK + 32];
-    let mut odd = [0.0; OUTPUTS_PER_BLOCK + 32];
+    let mut block = [0.0; 2 * PAIRS_PER_BLOCK];
+    let mut even = [0.0; PAIRS_PER_BLOCK];
+    let mut odd = [0.0; PAIRS_PER_BLOCK];
     for start in (0..signal.len()).step_by(2 * OUTPUTS_PER_BLOCK) {
         let silence = (2 * TAPS).saturating_sub(start);
         let inputs = &signal[start + silence - 2 * TAPS..];
         let count = inputs.len().min(block.len() - silence);
         block[silence..silence + count].copy_from_slice(&inputs[..count]);
         block[silence + count..].fill(0.0);
+        // A half-band filter reads only the odd inputs, and the even one at its centre.
         dispatch!(level, simd => {
             for run in 0..even.len() / 16 {
                 let first = f32x16::from_slice(simd, &block[32 * run..][..16]);

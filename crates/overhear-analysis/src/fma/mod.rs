@@ -55,7 +55,7 @@ pub fn features(rate_hz: u32, samples: &[f32]) -> Vec<f32> {
     summarise(&chroma::relative_to_strongest(classes), &mut values);
     summarise(&chroma::of_spectra(samples, assumed_tuning.semitones()), &mut values);
     summarise(&mels.cepstra(), &mut values);
-    summarise(shapes.level.as_chunks::<1>().0, &mut values);
+    summarise(shapes.rms.as_chunks::<1>().0, &mut values);
     summarise(shapes.bandwidth_hz.as_chunks::<1>().0, &mut values);
     summarise(shapes.centroid_hz.as_chunks::<1>().0, &mut values);
     summarise(&shapes.contrasts(), &mut values);
@@ -69,13 +69,13 @@ pub fn features(rate_hz: u32, samples: &[f32]) -> Vec<f32> {
 fn summarise<const N: usize>(frames: &[[f32; N]], values: &mut Vec<f32>) {
     let statistics: [[f32; 7]; N] = std::array::from_fn(|number| {
         let mut series: Vec<f32> = frames.iter().map(|frame| frame[number]).collect();
-        let Moments { mean, spread, skew, kurtosis } = Moments::of(&series);
+        let Moments { mean, std_dev, skew, kurtosis } = Moments::of(&series);
         // This is the upper of two middle values, and it leaves the lesser values before it.
         let upper = quantile(&mut series, 0.5);
         let (below, above) = series.split_at(series.len() / 2);
         let lower = if below.len() == above.len() { greatest(below) } else { upper };
         let min = below.iter().fold(upper, |min, &value| if value < min { value } else { min });
-        [kurtosis, greatest(above), mean, lower.midpoint(upper), min, skew, spread]
+        [kurtosis, greatest(above), mean, lower.midpoint(upper), min, skew, std_dev]
     });
     values.extend((0..STATISTICS.len()).flat_map(|which| statistics.map(|all| all[which])));
 }

@@ -17,6 +17,10 @@ pub const ASSUMED_HZ_PER_BIN: f32 = ASSUMED_RATE_HZ / WINDOW_SAMPLES as f32;
 /// The mel bands, and the cepstral coefficients (MFCCs) that are taken from them.
 pub const MELS: usize = 128;
 pub const CEPSTRA: usize = 20;
+/// In decibels, no power counts as less than this share of the greatest (-80 dB), nor as less than
+/// `MIN_POWER` (-100 dB).
+pub const MIN_POWER_SHARE: f32 = 1e-8;
+pub const MIN_POWER: f32 = 1e-10;
 /// Spectral contrast is measured under 200 Hz, and in each octave above.
 pub const CONTRAST_BANDS: usize = 7;
 /// The roll-off is the frequency under which this share of the magnitude lies.

@@ -1,4 +1,4 @@
-//! Each frame's level, centroid, bandwidth, roll-off, contrast and rate of zero crossings.
+//! Each frame's RMS, centroid, bandwidth, roll-off, contrast and rate of zero crossings.
 
 use fearless_simd::{Level, Simd, dispatch, f32x16, prelude::*};
 
@@ -12,7 +12,7 @@ use super::timbre::to_decibels;
 /// One value of each measure for every frame so far.
 #[derive(Default)]
 pub struct Shapes {
-    pub level: Vec<f32>,
+    pub rms: Vec<f32>,
     pub centroid_hz: Vec<f32>,
     pub bandwidth_hz: Vec<f32>,
     pub roll_off_hz: Vec<f32>,
@@ -27,12 +27,13 @@ impl Shapes {
         let frames = magnitudes.frames;
         let (moments, bands) = dispatch!(level, simd => (moments(simd, bins), bands(simd, bins)));
         let series =
-            [&mut self.level, &mut self.centroid_hz, &mut self.bandwidth_hz, &mut self.roll_off_hz];
+            [&mut self.rms, &mut self.centroid_hz, &mut self.bandwidth_hz, &mut self.roll_off_hz];
         series.into_iter().zip(moments).for_each(|(series, new)| series.extend(&new[..frames]));
         self.peaks.extend((0..frames).map(|frame| bands.each_ref().map(|[peaks, _]| peaks[frame])));
         self.valleys.extend((0..frames).map(|frame| bands.each_ref().map(|[_, lows]| lows[frame])));
     }
 
+    /// How far each band's peaks lie above its valleys, in decibels.
     pub fn contrasts(&self) -> Vec<[f32; CONTRAST_BANDS]> {
         let mut contrasts = self.peaks.clone();
         let mut valleys = self.valleys.clone();
@@ -44,7 +45,7 @@ impl Shapes {
     }
 }
 
-/// Level, centroid, bandwidth and roll-off.
+/// RMS, centroid, bandwidth and roll-off.
 #[inline(always)]
 fn moments<S: Simd>(simd: S, bins: &[[f32; BATCH]]) -> [[f32; BATCH]; 4] {
     let zero = f32x16::splat(simd, 0.0);
@@ -60,24 +61,24 @@ fn moments<S: Simd>(simd: S, bins: &[[f32; BATCH]]) -> [[f32; BATCH]; 4] {
     let divisor = total.max(f32::MIN_POSITIVE);
     let centroid = weighted / divisor;
     let threshold = total * ROLL_OFF_SHARE;
-    let mut spread = zero;
+    let mut squared_gaps = zero;
     let mut below = zero;
     let mut roll_off = zero;
     for (number, bin) in bins.iter().enumerate() {
         let magnitude = f32x16::load_array_ref(simd, bin);
         let gap = centroid - number as f32;
-        spread = (gap * gap).mul_add(magnitude, spread);
+        squared_gaps = (gap * gap).mul_add(magnitude, squared_gaps);
         below += magnitude;
         roll_off += below.simd_lt(threshold).select(zero + 1.0, zero);
     }
     // Every bin but the first and the last also stands for its negative frequency.
     let first = f32x16::load_array_ref(simd, &bins[0]);
     let last = f32x16::load_array_ref(simd, &bins[BINS - 1]);
-    let level = (power * 2.0 - first * first - last * last).max(0.0).sqrt() / WINDOW_SAMPLES as f32;
+    let rms = (power * 2.0 - first * first - last * last).max(0.0).sqrt() / WINDOW_SAMPLES as f32;
     [
-        level.to_array(),
+        rms.to_array(),
         (centroid * ASSUMED_HZ_PER_BIN).to_array(),
-        ((spread / divisor).sqrt() * ASSUMED_HZ_PER_BIN).to_array(),
+        ((squared_gaps / divisor).sqrt() * ASSUMED_HZ_PER_BIN).to_array(),
         (roll_off * ASSUMED_HZ_PER_BIN).to_array(),
     ]
 }

@@ -4,7 +4,7 @@ use std::f32::consts::{LN_10, PI};
 
 use fearless_simd::{Level, dispatch};
 
-use super::parameters::{BINS, CEPSTRA, MELS, WINDOW_SAMPLES};
+use super::parameters::{BINS, CEPSTRA, MELS, MIN_POWER, MIN_POWER_SHARE, WINDOW_SAMPLES};
 use super::spectrogram::Projection;
 use crate::dsp::FilterBank;
 use crate::dsp::vector::{ln, sum_and_max};
@@ -44,6 +44,7 @@ impl Mels {
         }
     }
 
+    /// Each frame's cosine transform (DCT-II) of its mel spectrum in decibels.
     pub fn cepstra(mut self) -> Vec<[f32; CEPSTRA]> {
         to_decibels(self.frames.as_flattened_mut());
         let cosine = |at: usize| {
@@ -57,11 +58,10 @@ impl Mels {
     }
 }
 
-/// Converts powers to decibels, with a floor 80 dB under the greatest of them, and at least -100
-/// dB.
+/// Converts powers to decibels, after raising the least of them to a floor.
 pub fn to_decibels(powers: &mut [f32]) {
     dispatch!(overhear_simd::level(), simd => {
-        let floor = (sum_and_max(simd, powers).1 * 1e-8).max(1e-10);
+        let floor = (sum_and_max(simd, powers).1 * MIN_POWER_SHARE).max(MIN_POWER);
         for power in powers {
             *power = ln(if *power > floor { *power } else { floor }) * (10.0 / LN_10);
         }

@@ -20,17 +20,18 @@ const BINS: usize = 384;
 pub(super) const FIRST_BAND_KEY: f32 = 28.0;
 /// The number of bands.
 pub const BANDS: usize = 148;
+/// A band's triangle reaches this share of its frequency (half a semitone) to each side.
+const BAND_HALF_WIDTH_SHARE: f32 = 0.03;
 /// The background is the median of this many frames, centred, and [`BACKGROUND_STRIDE`] apart.
 const BACKGROUND_FRAMES: usize = 15;
 const BACKGROUND_STRIDE: usize = 2;
 /// Evidence comes out this many frames after its spectra went in.
-pub(super) const DELAY: usize = BACKGROUND_FRAMES / 2 * BACKGROUND_STRIDE;
+pub(super) const DELAY_FRAMES: usize = BACKGROUND_FRAMES / 2 * BACKGROUND_STRIDE;
 /// A peak's height is taken above the mean of this many bins around it.
 const PEAK_BINS: usize = 16;
 /// The least level that frames are measured against, so that dither is not raised to music.
 const MIN_LEVEL: f32 = 0.03;
-/// The level that frames are measured against falls by this factor a stride at most (a half in 9
-/// s).
+/// That level falls by at most this factor for each stride, which halves it in 9 seconds.
 const LEVEL_DECAY: f32 = 0.99;
 
 /// One frame's three features in each band: the peaks above the background, all peaks, and how fast
@@ -58,11 +59,11 @@ impl Default for EvidenceReader {
         let centres: [f32; BANDS] =
             std::array::from_fn(|band| hertz(FIRST_BAND_KEY + band as f32 / 2.0) / hertz_per_bin);
         let bands = FilterBank::new(BANDS, BINS, |band, bin| {
-            let half_width = (0.03 * centres[band]).max(1.0);
+            let half_width = (BAND_HALF_WIDTH_SHARE * centres[band]).max(1.0);
             (1.0 - (bin as f32 - centres[band]).abs() / half_width).max(0.0) / half_width.sqrt()
         });
         let silence = [0.0; BINS];
-        let frames = vec![(silence, silence); DELAY].into();
+        let frames = vec![(silence, silence); DELAY_FRAMES].into();
         Self { bands, spectra: 0, before: silence, frames, background: silence, level: 0.0 }
     }
 }
@@ -75,6 +76,7 @@ impl EvidenceReader {
         let frame = self.spectra / SPECTRA_PER_FRAME;
         let part = self.spectra % SPECTRA_PER_FRAME;
         self.spectra += 1;
+        // A frame's spectrum is the second of its four. The first and the third give its change.
         match part {
             0 => self.before = roots(power),
             1 => self.frames.push_back((roots(power), [0.0; BINS])),
@@ -87,19 +89,21 @@ impl EvidenceReader {
             }
             _ => {}
         }
-        if part != 2 || self.frames.len() <= 2 * DELAY {
+        if part != 2 || self.frames.len() <= 2 * DELAY_FRAMES {
             return None;
         }
-        if frame % BACKGROUND_STRIDE == DELAY % BACKGROUND_STRIDE {
+        if frame % BACKGROUND_STRIDE == DELAY_FRAMES % BACKGROUND_STRIDE {
             self.update_background(simd);
         }
-        let (root, change) = &self.frames[DELAY];
-        let mut new = [0.0; BINS];
+        let (root, change) = &self.frames[DELAY_FRAMES];
+        let mut foreground = [0.0; BINS];
         for bin in 0..BINS {
-            new[bin] = (root[bin] - self.background[bin]).max(0.0);
+            foreground[bin] = (root[bin] - self.background[bin]).max(0.0);
         }
         let mut evidence = [[0.0; BANDS]; 3];
-        for (bands, spectrum) in evidence.iter_mut().zip([&peaks(&new), &peaks(root), change]) {
+        for (bands, spectrum) in
+            evidence.iter_mut().zip([&peaks(&foreground), &peaks(root), change])
+        {
             self.bands.apply(simd, spectrum, bands);
         }
         let gain = 1.0 / self.level;
@@ -166,7 +170,7 @@ mod tests {
 
     #[test]
     fn the_background_is_the_plain_median_at_every_instruction_set() {
-        let values = noise(3, (2 * DELAY + 1) * BINS);
+        let values = noise(3, (2 * DELAY_FRAMES + 1) * BINS);
         let spectra: &[Spectrum] = values.as_chunks().0;
         for (name, level) in overhear_simd::levels() {
             let frames = spectra.iter().map(|&spectrum| (spectrum, spectrum)).collect();

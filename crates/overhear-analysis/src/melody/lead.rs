@@ -44,7 +44,7 @@ impl Default for LeadTracker {
             level: overhear_simd::level(),
             evidence: EvidenceReader::default(),
             network: Network::default(),
-            to_discard: network::DELAY,
+            to_discard: network::DELAY_FRAMES,
             pending: Vec::new(),
             line: LineBuilder::default(),
         }
@@ -62,7 +62,7 @@ impl LeadTracker {
 
     /// Ends the recording.
     pub fn finish(mut self) -> Melody<'static> {
-        for _ in 0..(evidence::DELAY + network::DELAY) * SPECTRA_PER_FRAME {
+        for _ in 0..(evidence::DELAY_FRAMES + network::DELAY_FRAMES) * SPECTRA_PER_FRAME {
             self.push(&[0.0; SPECTRUM_WINDOW_SAMPLES / 2 + 1]);
         }
         self.trace_back(self.pending.len());

@@ -14,6 +14,8 @@ pub const SKETCH_STEPS_PER_SEMITONE: i32 = 10;
 /// The MIDI key of pitch code 0. Codes rise in half semitones.
 const LOWEST_KEY: f32 = 36.0;
 const PITCH_CODES: i32 = 128;
+const CODES_PER_OCTAVE: i32 = 24;
+/// The bit of a [`Frame`] that marks a gap.
 const GAP: u8 = 0x80;
 
 /// Where a melody's pitches came from.
@@ -44,10 +46,10 @@ impl Frame {
     /// A frame at a MIDI pitch, which is moved by octaves if it is outside C2 to D♯7.
     pub fn new(key: f32, gap: bool) -> Self {
         let code = (2.0 * (key - LOWEST_KEY)).round() as i32;
-        let top_octave = PITCH_CODES - 24;
+        let top_octave = PITCH_CODES - CODES_PER_OCTAVE;
         let code = match code {
-            ..0 => code.rem_euclid(24),
-            PITCH_CODES.. => top_octave + (code - top_octave) % 24,
+            ..0 => code.rem_euclid(CODES_PER_OCTAVE),
+            PITCH_CODES.. => top_octave + (code - top_octave) % CODES_PER_OCTAVE,
             _ => code,
         };
         Self(code as u8 | if gap { GAP } else { 0 })

@@ -28,4 +28,5 @@ pub use line::{
 pub use notes::Note;
 pub use phrases::Phrase;
 pub use pitch::{PITCH_HOP_SAMPLES, Pitch, track_pitch};
+pub(crate) use units::hertz;
 pub use units::{FRAME_SECONDS, UNITS_PER_SEMITONE};

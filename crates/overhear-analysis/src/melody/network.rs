@@ -19,7 +19,7 @@ const HARMONIC_BANDS: [usize; 14] = [0, 24, 38, 48, 56, 62, 72, 80, 86, 91, 96, 
 /// The context layer reads this many frames.
 const CONTEXT_FRAMES: usize = 5;
 /// Odds come out this many frames after their evidence went in.
-pub(super) const DELAY: usize = CONTEXT_FRAMES / 2;
+pub(super) const DELAY_FRAMES: usize = CONTEXT_FRAMES / 2;
 
 // The units in each layer. `tools/fit_melody.py` has the same sizes.
 const HARMONIC_UNITS: usize = 16;
@@ -101,7 +101,7 @@ impl Default for Network {
 }
 
 impl Network {
-    /// Takes a frame's evidence, and returns the log odds of the frame [`DELAY`] before it.
+    /// Takes a frame's evidence, and returns the log odds of the frame [`DELAY_FRAMES`] before it.
     #[inline(always)]
     pub fn push<S: Simd>(&mut self, simd: S, evidence: &Evidence) -> Row {
         fn row(values: &[f32], first: usize) -> &Row {

@@ -5,6 +5,8 @@
 //! pitch. The `pitch_accuracy` example measures the result on MIR-QBSH's labelled hums. No record
 //! says how each parameter was chosen.
 
+use std::ops::Range;
+
 use super::autocorrelation::{Correlator, LAGS, LAGS_PER_SAMPLE, WINDOW_SAMPLES};
 use crate::SPECTRUM_RATE_HZ;
 use crate::dsp::quantile;
@@ -20,6 +22,8 @@ const MIN_CORRELATION: f32 = 0.15;
 
 /// Multiples of a period correlate as well as the period, so each octave up gains this.
 const OCTAVE_BONUS: f32 = 0.03;
+/// The MIDI key at which that bonus is zero: G3.
+const NEUTRAL_KEY: f32 = 55.0;
 /// A peak loses this if a shorter lag fits the frame almost perfectly. Otherwise a clean voice or
 /// whistle could avoid the cost of a leap by moving to a subharmonic.
 const SUBHARMONIC_COST: f32 = 0.25;
@@ -28,7 +32,7 @@ const FUNDAMENTAL_CORRELATION: f32 = 0.9;
 const FUNDAMENTAL_SHARE: f32 = 0.98;
 /// The score of "no pitch" in a loud frame.
 const UNVOICED_SCORE: f32 = 0.42;
-/// It gains this for each decibel by which it is quiet.
+/// That score gains this for each decibel by which the frame is quiet.
 const QUIET_SCORE_PER_DB: f32 = 0.08;
 /// The cost of a change of pitch from one frame to the next.
 const COST_PER_SEMITONE_MOVED: f32 = 0.04;
@@ -41,6 +45,16 @@ const USUAL_RANGE_SEMITONES: f32 = 9.0;
 const MIN_RUN_FRAMES: usize = 3;
 /// A jump of this size ends a run.
 const RUN_BREAK_SEMITONES: f32 = 5.0;
+
+/// The room's noise is this quantile of all frames' levels.
+const ROOM_QUANTILE: f32 = 0.03;
+/// The loud level is this quantile of the frames whose best candidate exceeds [`PITCHED_SCORE`].
+const LOUD_QUANTILE: f32 = 0.85;
+const PITCHED_SCORE: f32 = 0.7;
+/// A frame is quiet if it is less than this above the room's noise.
+const QUIET_OVER_ROOM_DB: f32 = 9.0;
+/// That threshold is kept within this range under the loud level.
+const QUIET_UNDER_LOUD_DB: Range<f32> = 8.0..16.0;
 
 /// One frame of a voice.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -92,16 +106,16 @@ pub fn track_pitch(samples: &[f32]) -> Vec<Pitch> {
         .collect()
 }
 
-/// The level under which a frame counts as quiet. It is 9 dB above the room's noise, but always
-/// from 8 to 16 dB under the loud frames.
+/// The level under which a frame counts as quiet.
 fn quiet_decibels(frames: &[FrameCandidates]) -> f32 {
     let mut decibels: Vec<f32> = frames.iter().map(|frame| frame.decibels).collect();
-    let room = quantile(&mut decibels, 0.03);
+    let room = quantile(&mut decibels, ROOM_QUANTILE);
     // Only pitched frames, so that a long wait before the hum does not set the level.
-    let pitched = frames.iter().filter(|frame| frame.candidates[0].score > 0.7);
+    let pitched = frames.iter().filter(|frame| frame.candidates[0].score > PITCHED_SCORE);
     let mut decibels: Vec<f32> = pitched.map(|frame| frame.decibels).collect();
-    let loud = if decibels.is_empty() { room } else { quantile(&mut decibels, 0.85) };
-    (room + 9.0).clamp(loud - 16.0, loud - 8.0)
+    let loud = if decibels.is_empty() { room } else { quantile(&mut decibels, LOUD_QUANTILE) };
+    (room + QUIET_OVER_ROOM_DB)
+        .clamp(loud - QUIET_UNDER_LOUD_DB.end, loud - QUIET_UNDER_LOUD_DB.start)
 }
 
 /// The key of each frame on the best path, which is drawn towards `median_key` if that is given.
@@ -114,7 +128,7 @@ fn best_path(frames: &[FrameCandidates], median_key: Option<f32>) -> Vec<Option<
     for (at, frame) in frames.iter().enumerate() {
         let previous = &frames[at.saturating_sub(1)];
         totals = std::array::from_fn(|state| {
-            let (from, total) = greatest(std::array::from_fn(|from| {
+            let (from, total) = best_state(std::array::from_fn(|from| {
                 totals[from]
                     - match (key(previous, from), key(frame, state)) {
                         (Some(a), Some(b)) => COST_PER_SEMITONE_MOVED * (a - b).abs(),
@@ -133,7 +147,7 @@ fn best_path(frames: &[FrameCandidates], median_key: Option<f32>) -> Vec<Option<
                 - COST_PER_SEMITONE_MOVED * (away - USUAL_RANGE_SEMITONES).max(0.0)
         });
     }
-    let (mut state, _) = greatest(totals);
+    let (mut state, _) = best_state(totals);
     let mut keys = vec![None; frames.len()];
     for at in (0..frames.len()).rev() {
         (keys[at], state) = (key(&frames[at], state), came_from[at][state]);
@@ -141,7 +155,8 @@ fn best_path(frames: &[FrameCandidates], median_key: Option<f32>) -> Vec<Option<
     keys
 }
 
-fn greatest(values: [f32; CANDIDATES + 1]) -> (usize, f32) {
+/// The index and the value of the greatest of `values`.
+fn best_state(values: [f32; CANDIDATES + 1]) -> (usize, f32) {
     values
         .into_iter()
         .enumerate()
@@ -163,7 +178,7 @@ impl FrameCandidates {
                     (SPECTRUM_RATE_HZ as usize * LAGS_PER_SAMPLE) as f32 / (lag as f32 + shift);
                 let key = 69.0 + 12.0 * (hertz / 440.0).log2();
                 let height = (peak - 0.25 * (before - after) * shift).min(1.0);
-                let mut score = height + OCTAVE_BONUS * (key - 55.0) / 12.0;
+                let mut score = height + OCTAVE_BONUS * (key - NEUTRAL_KEY) / 12.0;
                 if highest > FUNDAMENTAL_CORRELATION.max(FUNDAMENTAL_SHARE * height) {
                     score -= SUBHARMONIC_COST;
                 }

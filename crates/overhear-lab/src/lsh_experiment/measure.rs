@@ -5,7 +5,7 @@ use std::fmt;
 use overhear_control::Control;
 use overhear_lsh::{CodeIndex, Error, HashTables, Rows, TableOptions};
 
-use super::results::Results;
+use super::results::{Costs, Results};
 use super::settings::K;
 use super::truth::{GroundTruth, Performance, ids, share_in_order, timed};
 
@@ -202,7 +202,12 @@ impl<'a> Run<'a> {
         self.results.record(
             kind,
             setting,
-            [score.recall, score.milliseconds, build_ms / 1e3, bytes_per_row],
+            Costs {
+                recall: score.recall,
+                query_milliseconds: score.milliseconds,
+                build_seconds: build_ms / 1e3,
+                bytes_per_row,
+            },
         );
     }
 }

@@ -2,8 +2,13 @@
 
 use crate::report::{Axis, Figure, Report, WriteError, short_number};
 
-/// Recall, milliseconds a query, seconds to build, and bytes a row.
-type Costs = [f64; 4];
+/// What one run measured of one index.
+pub struct Costs {
+    pub recall: f64,
+    pub query_milliseconds: f64,
+    pub build_seconds: f64,
+    pub bytes_per_row: f64,
+}
 
 /// The costs of one index at one setting, in each run.
 struct IndexCosts {
@@ -151,8 +156,8 @@ impl Results {
         let y = Axis::log("Time a query (ms)");
         let mut figure = Figure::new("recall-and-time", "What recall costs", x, y);
         for setting in &self.settings {
-            let [recall, milliseconds, ..] = setting.means();
-            figure.add(&setting.kind, recall, milliseconds);
+            let Costs { recall, query_milliseconds, .. } = setting.means();
+            figure.add(&setting.kind, recall, query_milliseconds);
         }
         figure
     }
@@ -160,17 +165,24 @@ impl Results {
 
 impl IndexCosts {
     fn means(&self) -> Costs {
-        std::array::from_fn(|n| {
-            self.runs.iter().map(|run| run[n]).sum::<f64>() / self.runs.len() as f64
-        })
+        let mean = |cost: fn(&Costs) -> f64| {
+            self.runs.iter().map(cost).sum::<f64>() / self.runs.len() as f64
+        };
+        Costs {
+            recall: mean(|run| run.recall),
+            query_milliseconds: mean(|run| run.query_milliseconds),
+            build_seconds: mean(|run| run.build_seconds),
+            bytes_per_row: mean(|run| run.bytes_per_row),
+        }
     }
 
     fn row(&self) -> Vec<String> {
-        let recalls = || self.runs.iter().map(|run| run[0]);
+        let recalls = || self.runs.iter().map(|run| run.recall);
         let least = recalls().fold(1.0, f64::min);
         let most = recalls().fold(0.0, f64::max);
-        let [recall, query, build, bytes] = self.means();
-        let numbers = [recall, least, most, query, build, bytes].map(short_number);
+        let Costs { recall, query_milliseconds, build_seconds, bytes_per_row } = self.means();
+        let numbers = [recall, least, most, query_milliseconds, build_seconds, bytes_per_row]
+            .map(short_number);
         [self.kind.clone(), self.setting.clone()].into_iter().chain(numbers).collect()
     }
 }

@@ -23,6 +23,11 @@ const LEARNING: [(&str, Routing); 2] = [(">RESS", Routing::Results), ("ISMS", Ro
 const RANGES: [f64; 5] = [0.0, 0.25, 0.5, 1.0, 2.0];
 /// Shares of the envelope that a sampled bound keeps.
 const SAMPLE_SHARES: [f64; 7] = [0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1.0];
+/// The hops that a query may travel in the figures of traffic against the sample's size.
+const SAMPLE_FIGURE_TTLS: [u8; 2] = [4, 5];
+/// The hops and the sample of the figure of traffic, in megabytes, against the range.
+const RANGE_FIGURE_TTL: u8 = 5;
+const RANGE_FIGURE_SAMPLE_SHARE: f64 = 0.25;
 /// Numbers of neighbours to which a peer forwards a query.
 const FANOUTS: [u8; 4] = [3, 4, 5, 6];
 /// Numbers of peers.
@@ -38,11 +43,9 @@ pub fn query_sizes(base: usize) -> [usize; 6] {
 /// Runs a simulation, or looks up its result.
 type Simulate<'a> = dyn FnMut(SimulationSettings) -> SimulationSummary + 'a;
 
-/// Each bound, with the name of its line.
-fn bounds(sample_share: f64) -> [(&'static str, Bound); 4] {
-    let sampled = Bound::Sampled(sample_share);
-    let uniform = Bound::Uniform(sample_share);
-    [(BFSS, sampled), (OUTLINE, Bound::Outline), (BFS, Bound::Envelope), (UNIFORM, uniform)]
+/// The bounds that most figures compare, each with the name of its line.
+fn bounds(sample_share: f64) -> [(&'static str, Bound); 3] {
+    [(BFSS, Bound::Sampled(sample_share)), (OUTLINE, Bound::Outline), (BFS, Bound::Envelope)]
 }
 
 fn with_bound(settings: SimulationSettings, bound: Bound) -> SimulationSettings {
@@ -90,7 +93,8 @@ impl Figures {
     fn against_range(&mut self, base: SimulationSettings, simulate: &mut Simulate<'_>) {
         for range in RANGES {
             let settings = with_range(base, range);
-            for (line, bound) in bounds(DEFAULT_SAMPLE_SHARE) {
+            let uniform = (UNIFORM, Bound::Uniform(DEFAULT_SAMPLE_SHARE));
+            for (line, bound) in bounds(DEFAULT_SAMPLE_SHARE).into_iter().chain([uniform]) {
                 let result = simulate(with_bound(settings, bound));
                 let relative = result.bytes_per_query / simulate(settings).bytes_per_query;
                 self.add(Plot::RelativeTraffic, line, range, relative);
@@ -106,9 +110,11 @@ impl Figures {
                     [megabytes(result), result.messages_per_query, false_alarms, 1.0 / relative];
                 self.flood_rows.push(exact.into_iter().chain(means.map(short_number)).collect());
             }
-            for (line, bound) in &bounds(0.25)[..3] {
-                let result =
-                    simulate(SimulationSettings { ttl: Some(5), ..with_bound(settings, *bound) });
+            for (line, bound) in bounds(RANGE_FIGURE_SAMPLE_SHARE) {
+                let result = simulate(SimulationSettings {
+                    ttl: Some(RANGE_FIGURE_TTL),
+                    ..with_bound(settings, bound)
+                });
                 self.add(Plot::Range, line, range, megabytes(result));
             }
         }
@@ -117,18 +123,18 @@ impl Figures {
     /// Figures 8 and 9a: traffic against the size of the sample and of the query.
     fn against_sizes(&mut self, base: SimulationSettings, simulate: &mut Simulate<'_>) {
         for (ttl, share) in
-            [4, 5].into_iter().flat_map(|ttl| SAMPLE_SHARES.map(|share| (ttl, share)))
+            SAMPLE_FIGURE_TTLS.into_iter().flat_map(|ttl| SAMPLE_SHARES.map(|share| (ttl, share)))
         {
-            for (line, bound) in &bounds(share)[..3] {
+            for (line, bound) in bounds(share) {
                 let result =
-                    simulate(SimulationSettings { ttl: Some(ttl), ..with_bound(base, *bound) });
+                    simulate(SimulationSettings { ttl: Some(ttl), ..with_bound(base, bound) });
                 let count = (share * base.query.samples as f64).round();
                 self.add(Plot::SampleSize { ttl }, line, count, megabytes(result));
             }
         }
         for samples in query_sizes(base.query.samples) {
-            for (line, bound) in &bounds(DEFAULT_SAMPLE_SHARE)[..3] {
-                let result = simulate(with_bound(with_size(base, samples), *bound));
+            for (line, bound) in bounds(DEFAULT_SAMPLE_SHARE) {
+                let result = simulate(with_bound(with_size(base, samples), bound));
                 self.add(Plot::QuerySize, line, samples as f64, megabytes(result));
             }
         }

@@ -110,11 +110,13 @@ fn simulate(
     let judged: HashMap<_, _> = numbers.into_par_iter().map(judge).collect::<Result<_>>()?;
     let simulate = |settings: &SimulationSettings| {
         let mut network = SimulatedNetwork::new(music, settings, seed)?;
-        let asked = settings.query_numbers().map(|number| {
+        let results = settings.query_numbers().map(|number| {
             control.check()?;
             network.ask(&judged[&number])
         });
-        Ok(SimulationSummary::of(&asked.collect::<Result<Vec<_>>>()?[settings.warm_up_queries()..]))
+        Ok(SimulationSummary::of(
+            &results.collect::<Result<Vec<_>>>()?[settings.warm_up_queries()..],
+        ))
     };
 
     let few_at_a_time = group

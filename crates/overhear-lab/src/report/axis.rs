@@ -35,6 +35,7 @@ impl Axis {
         let range = match self.log {
             true if low > high => 1.0..10.0,
             true => {
+                // Pad by 4% of the decades shown, and widen a narrow range to hold some ticks.
                 let margin = (high / low).powf(0.04).max(2.5 * low / high).max(1.05);
                 low / margin..high * margin
             }

@@ -67,9 +67,9 @@ impl<'a> SimulatedNetwork<'a> {
         let tastes = Tastes { of_songs, of_peers };
 
         let mut held = vec![BTreeSet::new(); peers];
-        let spread = (copies - 1).min(peers - copies);
+        let leeway = (copies - 1).min(peers - copies);
         for song in 0..music.songs.len() {
-            let count = random.random_range(copies - spread..=copies + spread);
+            let count = random.random_range(copies - leeway..=copies + leeway);
             for peer in tastes.draw(song, count, random) {
                 held[peer].insert(song);
             }

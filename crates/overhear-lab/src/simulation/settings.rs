@@ -119,7 +119,8 @@ impl SimulationSettings {
         let Self { peers, query, .. } = *self;
         check_count("peers", peers, 2..=MAX_PEERS, "")?;
         let for_peers = &format!(" for {peers} peers");
-        // With fewer links than a tree has, the network would fall apart.
+        // With fewer links than a tree has, the network would fall apart. A tree's mean
+        // number of neighbours is rounded up to hundredths, since the error shows it.
         let fewest = (200.0 * (peers - 1) as f64 / peers as f64).ceil() / 100.0;
         let most = (peers - 1).min(MAX_LINK_ENDS / peers);
         check_range("neighbours", self.neighbours, fewest..=most as f64, for_peers)?;

@@ -45,8 +45,8 @@ pub(super) fn standard_scales(values: &[f32], columns: usize) -> Vec<(f32, f32)>
         }
     }
     let scale = |((sum, squares), &first): ((f64, f64), &f32)| {
-        let spread = (squares / count - (sum / count).powi(2)).sqrt() as f32;
-        (first + (sum / count) as f32, if spread.is_normal() { spread.recip() } else { 0.0 })
+        let std_dev = (squares / count - (sum / count).powi(2)).sqrt() as f32;
+        (first + (sum / count) as f32, if std_dev.is_normal() { std_dev.recip() } else { 0.0 })
     };
     sums.into_iter().zip(first).map(scale).collect()
 }

@@ -59,15 +59,15 @@ pub fn compare(a: &Path, b: &Path, control: &Control) -> Result<Comparison> {
         audio.with_control(control).analyse(wanted).map_err(|error| error.in_file(path))
     };
     let stored = Wanted { peak_ranks: STORED_RANKS, ..Wanted::NOTHING };
-    let (a, b) = rayon::join(|| analyse(a, Wanted::QUERY_PEAKS), || analyse(b, stored));
-    let (a, b) = (a?, b?);
+    let (query, track) = rayon::join(|| analyse(a, Wanted::QUERY_PEAKS), || analyse(b, stored));
+    let (query, track) = (query?, track?);
 
-    let record = Record::new(&b);
+    let record = Record::new(&track);
     let index = SegmentSet::of_peaks(record.ticks, record.as_ref().column(Column::Peaks))?;
-    let passages = find_passages(&View::of_all(&index), Distortion::Any, a.peaks, control)?;
+    let passages = find_passages(&View::of_all(&index), Distortion::Any, query.peaks, control)?;
     Ok(Comparison {
-        a_duration: rounded(a.seconds, 3),
-        b_duration: rounded(b.seconds, 3),
+        a_duration: rounded(query.seconds, 3),
+        b_duration: rounded(track.seconds, 3),
         stretches: passages.iter().map(stretch).collect(),
     })
 }

@@ -50,7 +50,7 @@ impl Pca {
     }
 }
 
-/// Gram-Schmidt.
+/// Makes the directions orthogonal and of length 1, by Gram-Schmidt.
 fn orthonormalise(directions: &mut [Vec<f32>]) {
     for at in 0..directions.len() {
         let (done, rest) = directions.split_at_mut(at);

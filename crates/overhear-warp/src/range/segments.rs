@@ -55,9 +55,9 @@ pub(super) fn survivors<S: Simd>(
                 series[first..end].iter().map(|&sample| sample.into()).collect();
             // The band leaves out the two corners that no window's own band touches.
             let lead = stretch[0].starts.start + top - first;
-            let spread = stretch[stretch.len() - 1].starts.end - 1 - stretch[0].starts.start;
+            let start_span = stretch[stretch.len() - 1].starts.end - 1 - stretch[0].starts.start;
             let below = reach - lead;
-            let above = lead + spread + reach;
+            let above = lead + start_span + reach;
             let band = Band { rows: rows.len(), columns: columns.len(), below, above };
             let mut front = Wavefront::<S, S::u16s>::new(simd, band, columns.len().min(above + 1));
             let ends = front.fill(Saturating, (&rows, &columns), u16::MAX, &mut *count_cells)?;

@@ -8,6 +8,7 @@
 use std::{cmp::Reverse, collections::BTreeMap, collections::BinaryHeap, ops::Range};
 
 use fearless_simd::{Level, dispatch};
+use overhear_control::Stopped;
 
 use super::{
     Query, Starts,
@@ -63,7 +64,7 @@ impl Query {
         proceed: &mut dyn FnMut(u64) -> bool,
     ) -> Result<Vec<Hit>, Error> {
         let count_cells =
-            &mut |cells| if proceed(cells) { Ok(()) } else { Err(Error::Interrupted) };
+            &mut |cells| if proceed(cells) { Ok(()) } else { Err(Stopped::Cancelled.into()) };
         let pieces =
             dispatch!(level, simd => segments::survivors(simd, self, series, starts, count_cells))?;
         let neighbours = pieces.chunk_by(|a, b| {

@@ -242,7 +242,7 @@ impl Follower {
             if let Some(traced) = trace.finish(&explained)
                 && traced.passage.evidence >= threshold(view) + PASSAGE_MARGIN
             {
-                // The trace read the peaks without their checksum, and no result may rest on damage.
+                // The trace read the peaks without their checksum, and no result may rest on corrupt data.
                 view.stored(traced.entry).map(|track| track.checked(Column::Peaks)).transpose()?;
                 self.passages.push(traced);
                 self.finished.push(trace);

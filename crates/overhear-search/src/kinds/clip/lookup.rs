@@ -1,6 +1,6 @@
 //! Chooses what to read of the index for a window, within a stage's budget, and reads it.
 //!
-//! The index files triplets of peaks in cells, by their shape. Damage may have moved a query's
+//! The index files triplets of peaks in cells, by their shape. Distortion may have moved a query's
 //! triplet to a neighbouring cell, so each triplet can need several look-ups.
 
 use fearless_simd::dispatch;

@@ -3,7 +3,7 @@
 /// A straight line from the query's time to the track's, and a change of pitch.
 #[derive(Clone, Copy, Debug)]
 pub struct Mapping {
-    /// The line's anchor, as a time in the query.
+    /// The line's pivot, as a time in the query.
     pub query_tick: f64,
     /// The same moment in the track.
     pub track_tick: f64,
@@ -22,12 +22,12 @@ impl Mapping {
         self.query_tick + (track_tick - self.track_tick) / self.tempo
     }
 
-    /// The same line, with its anchor moved to `query_tick`.
-    pub fn anchored_at(&self, query_tick: f64) -> Self {
+    /// The same line, with its pivot moved to `query_tick`.
+    pub fn pivoted_at(&self, query_tick: f64) -> Self {
         Self { query_tick, track_tick: self.track_tick_at(query_tick), ..*self }
     }
 
-    /// The line through this anchor and that of `other`. If they coincide, the tempo stays.
+    /// The line through this pivot and that of `other`. If they coincide, the tempo stays.
     pub fn with_tempo_towards(self, other: Self) -> Self {
         let baseline = other.query_tick - self.query_tick;
         let tempo = (other.track_tick - self.track_tick) / baseline;

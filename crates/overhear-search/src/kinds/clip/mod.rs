@@ -7,6 +7,16 @@
 //!
 //! The same steps follow tracks through a long recording (`follower`, `trace`), and tell whether two
 //! tracks are one recording (`copies`).
+//!
+//! | Word | Meaning |
+//! |---|---|
+//! | tick | The unit of time, 4 ms |
+//! | peak | A local maximum of the spectrogram, with a time and a pitch in cents |
+//! | rank | How many stronger peaks are near a peak. The strongest has rank 0 |
+//! | triplet | A peak, called the anchor, and two later ones. Its shape survives a change of tempo or pitch |
+//! | posting | One triplet of one track, as the index holds it |
+//! | evidence | The log of how much likelier the query is with a track playing than by chance |
+//! | passage | A stretch of a long recording in which one track plays without a jump |
 
 pub(crate) mod copies;
 pub(crate) mod follower;

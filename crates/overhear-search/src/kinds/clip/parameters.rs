@@ -1,8 +1,7 @@
 //! The parameters of the clip matcher.
 //!
-//! A tick is 4 ms, and a cent is a hundredth of a semitone. Evidence is the natural logarithm of a
-//! likelihood ratio. "From the prototype" marks a value that was measured in a prototype, on 5 s
-//! clips under nine kinds of damage. No measurement is on record for a value that names no origin.
+//! The parent module explains the words. A tick is 4 ms, and evidence is a natural logarithm. "From the prototype" marks a value that was measured in a prototype, on 5 s
+//! clips under nine kinds of distortion. No measurement is on record for a value that names no origin.
 
 use overhear_analysis::peaks::TICKS_PER_SECOND;
 use overhear_store::segment::triplets::Density;
@@ -28,7 +27,7 @@ pub const STRONG_RANKS: u8 = 12;
 
 // The stages.
 
-/// One attempt at a window: what damage it allows for, and how much work it may do.
+/// One attempt at a window: what distortion it allows for, and how much work it may do.
 #[derive(Clone, Copy)]
 pub struct Stage {
     /// How many triplets it makes from the query's peaks.
@@ -79,7 +78,7 @@ pub const NOISY: Stage = Stage {
     candidates: 40,
     ..UNCHANGED
 };
-/// For both kinds of damage at once.
+/// For both kinds of distortion at once.
 pub const WARPED_AND_NOISY: Stage = Stage {
     density: Density { ranks: 11, successors: 8, pairs: 28, slack: 1.1 },
     budget_postings: 20e6,
@@ -91,7 +90,7 @@ pub const STAGES: [Stage; 4] = [UNCHANGED, WARPED, NOISY, WARPED_AND_NOISY];
 
 // Looking triplets up.
 
-/// Damage moves a peak by up to these cents plus [`PEAK_TOLERANCE_HZ`]. From the prototype.
+/// Distortion moves a peak by up to these cents plus [`PEAK_TOLERANCE_HZ`]. From the prototype.
 pub const PEAK_TOLERANCE_CENTS: f32 = 4.0;
 /// The part of the tolerance that matters for low peaks. From the prototype.
 pub const PEAK_TOLERANCE_HZ: f32 = 1.5;
@@ -99,11 +98,11 @@ pub const PEAK_TOLERANCE_HZ: f32 = 1.5;
 pub const INTERVAL_TOLERANCE_SHARE: f32 = 0.7;
 /// An anchor's pitch may be off by this much beyond its tolerance and the stage's pitch change.
 pub const ANCHOR_MARGIN_CENTS: i32 = 4;
-/// Damage changes the gap between two peaks by up to this much.
+/// Distortion changes the gap between two peaks by up to this much.
 pub const GAP_TOLERANCE_TICKS: i32 = 6;
-/// The log of the chance that a triplet is in the index falls by this for each step of its weakness.
+/// The log of the chance that a triplet is in the index falls by this for each step of its weakness, which is mostly the sum of its peaks' ranks.
 pub const LOG_CHANCE_PER_WEAKNESS: f32 = 0.1;
-/// The chance that damage has moved a triplet to a neighbouring cell, relative to its own cell.
+/// The chance that distortion has moved a triplet to a neighbouring cell, relative to its own cell.
 pub const NEIGHBOUR_CELL_CHANCE: f32 = 0.25;
 /// Finding a run of postings in one segment takes as long as reading this many postings.
 pub const SEEK_COST_POSTINGS: f32 = 100.0;
@@ -135,9 +134,9 @@ pub const MAX_TEMPO_CHANGE: f32 = 0.125;
 pub const TEMPO_STEP: f32 = 0.005;
 /// How far in time a true peak may be from where a candidate's votes put it.
 pub const ROUGH_ERROR_TICKS: f32 = 7.0;
-/// The same in pitch, beyond the peak's own tolerance.
+/// How far in pitch it may be, beyond the peak's own tolerance.
 pub const ROUGH_ERROR_CENTS: f32 = 6.0;
-/// Peaks closer than this to the candidate's anchor say too little about the tempo.
+/// Peaks closer than this to the candidate's pivot say too little about the tempo.
 pub const MIN_TEMPO_BASELINE_TICKS: f32 = 4.0 * ROUGH_ERROR_TICKS;
 /// For each round of least squares, the error at which a pair of peaks stops counting.
 pub const OUTLIER_TICKS: [f32; 2] = [ROUGH_ERROR_TICKS + 2.0, ROUGH_ERROR_TICKS];
@@ -216,7 +215,7 @@ pub const FOLLOW_WINDOW_TICKS: u32 = 4 * TICKS_PER_SECOND;
 pub const HISTORY_TICKS: u32 = 150 * FOLLOW_WINDOW_TICKS;
 /// A track may go unheard this long, as under talk, and still be followed.
 pub const MAX_UNHEARD_TICKS: f64 = 30.0 * SECOND;
-/// The same while another known track plays.
+/// It may go unheard this long while another known track plays.
 pub const MAX_REPLACED_TICKS: f64 = 10.0 * SECOND;
 /// A recording has thousands of windows, so a passage needs this much more evidence than a clip.
 pub const PASSAGE_MARGIN: f32 = 25.0;
@@ -240,7 +239,7 @@ pub const SAME_TRACE_TICKS: f64 = 40.0;
 /// A track's first and last moments have few peaks. So a passage that comes this close to either end
 /// of the track is extended to it.
 pub const TRACK_EDGE_TICKS: f64 = 2.0 * SECOND;
-/// The same for the start of the recording.
+/// A passage that starts this early in the recording is extended back too.
 pub const RECORDING_EDGE_TICKS: f64 = 0.5 * SECOND;
 
 // Telling whether two tracks are one recording.

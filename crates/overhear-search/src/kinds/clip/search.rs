@@ -32,7 +32,7 @@ impl VerifiedCandidate<'_> {
     }
 
     fn into_hit(self) -> Result<Hit> {
-        // The search read the peaks without their checksum, and no result may rest on damage.
+        // The search read the peaks without their checksum, and no result may rest on corrupt data.
         self.track.checked(Column::Peaks)?;
         let mapping = self.verification.mapping;
         Ok(Hit {
@@ -53,6 +53,7 @@ pub(crate) fn search(view: &View<'_>, clip: &Clip, control: &Control) -> Result<
     let threshold = threshold(view);
     let confident = threshold + CONFIDENT_MARGIN;
     let count = windows.len().min(MAX_SEARCHED_WINDOWS);
+    // The middle window of each of `count` equal parts.
     let searched = (0..count).map(|part| (2 * part + 1) * windows.len() / (2 * count));
 
     let mut best_by_entry: BTreeMap<u64, VerifiedCandidate<'_>> = BTreeMap::new();
@@ -109,19 +110,19 @@ fn extend(
     found_in: usize,
     VerifiedCandidate { track, verification }: VerifiedCandidate<'_>,
 ) -> Verification {
-    let centre = verification.mapping.anchored_at(windows[found_in].middle_tick());
+    let centre = verification.mapping.pivoted_at(windows[found_in].middle_tick());
     let mut total = verification;
     // Walks away from the centre, and returns the mapping of the last window that agreed.
     let mut walk = |windows: &mut dyn Iterator<Item = &QueryWindow<'_>>,
                     near_edge: fn(&Range<u32>) -> u32| {
         let mut last = centre;
         for window in windows {
-            let next = window.verify(track, last.anchored_at(near_edge(&window.ticks).into()));
+            let next = window.verify(track, last.pivoted_at(near_edge(&window.ticks).into()));
             if next.continues(last) {
                 let gain = next.evidence - CHANCE_WINDOW_EVIDENCE;
                 total.evidence += gain;
                 total.shared_notes_evidence += next.shared_notes_evidence.min(gain);
-                last = next.mapping.anchored_at(window.middle_tick());
+                last = next.mapping.pivoted_at(window.middle_tick());
             }
         }
         last

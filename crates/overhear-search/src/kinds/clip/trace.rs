@@ -76,7 +76,7 @@ impl Trace {
         let mut trace = Self {
             entry: track.entry(),
             track_length_ticks: track.ticks().into(),
-            mappings: vec![verification.mapping.anchored_at(window.middle_tick())],
+            mappings: vec![verification.mapping.pivoted_at(window.middle_tick())],
             peaks: Vec::new(),
             running: RunningEvidence::default(),
             recognised_tick: window.ticks.start.into(),
@@ -133,7 +133,7 @@ impl Trace {
         self.running.deficit > MAX_DEFICIT / 2.0
     }
 
-    /// Whether the trace leads to the anchor of `other`.
+    /// Whether the trace leads to the pivot of `other`.
     pub fn leads_to(&self, other: Mapping) -> bool {
         (self.mapping().track_tick_at(other.query_tick) - other.track_tick).abs() < SAME_TRACE_TICKS
     }
@@ -191,11 +191,11 @@ impl Trace {
         window: &QueryWindow<'_>,
         near_tick: f64,
     ) -> Vec<PeakEvidence> {
-        let mut mapping = self.mapping().anchored_at(near_tick);
+        let mut mapping = self.mapping().pivoted_at(near_tick);
         let verification = window.verify(track, mapping);
         if verification.continues(mapping) {
             mapping = verification.mapping;
-            self.mappings.push(mapping.anchored_at(window.middle_tick()));
+            self.mappings.push(mapping.pivoted_at(window.middle_tick()));
         }
         let mut peaks = Vec::new();
         window.weigh_peaks(track, mapping, |peak| peaks.push(peak));

@@ -31,7 +31,7 @@ pub fn peaks_during<'a>(peaks: &'a [Peak], ticks: &Range<u32>) -> &'a [Peak] {
     &peaks[index_at(ticks.start)..index_at(ticks.end)]
 }
 
-/// How far damage may move a peak of this pitch.
+/// How far distortion may move a peak of this pitch.
 pub fn tolerance_cents(cents: i32) -> f32 {
     static BY_SEMITONE: LazyLock<[f32; 64]> = LazyLock::new(|| {
         std::array::from_fn(|semitone| {
@@ -93,7 +93,7 @@ struct QueryPeak {
     rarity: f32,
 }
 
-/// A stored peak and a query's peak that may be the same one. Times count from the mapping's anchor.
+/// A stored peak and a query's peak that may be the same one. Times count from the mapping's pivot.
 struct PeakPair {
     track_ticks: f32,
     query_ticks: f32,
@@ -149,7 +149,7 @@ impl<'a> QueryWindow<'a> {
         (f64::from(self.ticks.start) + f64::from(self.ticks.end)) / 2.0
     }
 
-    /// Fits a mapping near the anchor of the `rough` one, and sums the evidence for it.
+    /// Fits a mapping near the pivot of the `rough` one, and sums the evidence for it.
     pub fn verify(&self, track: Stored<'_>, rough: Mapping) -> Verification {
         let mapping = self.fit(track, rough);
         let mut evidence = 0.0;
@@ -255,14 +255,14 @@ impl<'a> QueryWindow<'a> {
         let fastest = Mapping { tempo: 1.0 + f64::from(MAX_TEMPO_CHANGE), ..rough };
         let track_tick = |tick: u32| fastest.track_tick_at(tick.into()) as u32;
         let reachable = track_tick(self.ticks.start)..track_tick(self.ticks.end);
-        let anchor_tick = (rough.query_tick - f64::from(self.ticks.start)) as f32;
+        let pivot_tick = (rough.query_tick - f64::from(self.ticks.start)) as f32;
         let mut pairs = Vec::with_capacity(128);
         for stored in stored_peaks(track).during(reachable) {
             let track_ticks = (f64::from(stored.tick) - rough.track_tick) as f32;
             let cents = f32::from(stored.cents) + rough.cents;
             let reach_cents = tolerance_cents(cents as i32) + ROUGH_ERROR_CENTS;
             for peak in self.near(cents, reach_cents) {
-                let query_ticks = peak.tick - anchor_tick;
+                let query_ticks = peak.tick - pivot_tick;
                 let error_cents = peak.cents - cents;
                 let reach_ticks = MAX_TEMPO_CHANGE * query_ticks.abs() + ROUGH_ERROR_TICKS;
                 if (track_ticks - query_ticks).abs() <= reach_ticks

@@ -34,13 +34,14 @@ macro_rules! cell_cost {
     };
 }
 
+/// A path may skip a row or a column, so the tempo can stray from half to double.
 fn steps<T: From<i16>>() -> Slopes<T> {
     Slopes { skip_column: STEP_COST.into(), skip_row: STEP_COST.into(), pay_skipped_row: true }
 }
 
 /// A hum at one resolution, ready to be aligned with any number of positions.
 pub struct HumAligner {
-    /// Each with its weight.
+    /// The hum's contour. Each point has a weight, in sixteenths, for how far its pitch is trusted.
     rows: Vec<(ContourPoint<i16>, i16)>,
     frames_per_row: usize,
     reach_rows: usize,
@@ -58,6 +59,7 @@ impl HumAligner {
         Self { rows: hum.chunks(frames_per_row).map(row).collect(), frames_per_row, reach_rows }
     }
 
+    /// The number of columns: the hum's length, and its reach on both sides.
     fn width(&self) -> usize {
         self.rows.len() + 2 * self.reach_rows
     }
@@ -81,6 +83,7 @@ impl HumAligner {
         line: &Line<'_>,
         position: &Position,
     ) -> impl Iterator<Item = ContourPoint<i16>> {
+        // Frames are counted in 16.16 fixed point, so that a column needs no float.
         let fixed_point = |frames: f32| (frames * 65_536.0) as i64;
         let first = fixed_point(self.frame_under(position, 0));
         let step = fixed_point(self.frames_per_row as f32 * position.tempo);
@@ -134,8 +137,9 @@ impl HumAligner {
         key_shift: &impl Fn(usize, usize) -> i16,
     ) -> Vec<f32> {
         let (band, zero) = (self.band(), S::i16s::splat(simd, 0));
+        // Each lane holds one position: its columns, and the shift of key for each row.
         let mut columns = vec![ContourPoint { pitch: zero, gap: zero }; self.width()];
-        let mut keys = vec![zero; self.rows.len()];
+        let mut key_shifts = vec![zero; self.rows.len()];
         let mut sweep = Sweep::<S::i16s, 1>::new(simd);
         let mut costs = Vec::with_capacity(positions.len());
         for batch in positions.chunks(S::i16s::LEN) {
@@ -146,14 +150,14 @@ impl HumAligner {
                     lanes.pitch[lane] = column.pitch;
                     lanes.gap[lane] = column.gap;
                 }
-                for (row, keys) in keys.iter_mut().enumerate() {
-                    keys[lane] = key_shift(costs.len() + lane, row * self.frames_per_row);
+                for (row, key_shifts) in key_shifts.iter_mut().enumerate() {
+                    key_shifts[lane] = key_shift(costs.len() + lane, row * self.frames_per_row);
                 }
             }
             sweep.start(Begin::AnyColumn, self.width());
             let mut totals = zero;
-            for (row, (&(sung, weight), &keys)) in self.rows.iter().zip(&keys).enumerate() {
-                let sung = ContourPoint { pitch: keys + sung.pitch, gap: zero + sung.gap };
+            for (row, (&(sung, weight), &key_shifts)) in self.rows.iter().zip(&key_shifts).enumerate() {
+                let sung = ContourPoint { pitch: key_shifts + sung.pitch, gap: zero + sung.gap };
                 [totals] = sweep.advance(
                     steps(),
                     band.row(row),

@@ -30,7 +30,7 @@ pub(crate) fn search(
     let hit = |matched: TuneMatch| {
         let Position { tune, tempo, .. } = matched.adapted.position;
         let (track, line) = (tracks[tunes[tune].track], tunes[tune].line);
-        // The search read the melody without its checksum, and no result may rest on damage.
+        // The search read the melody without its checksum, and no result may rest on corrupt data.
         track.checked(Column::Melody)?;
         let score = score(hum.frames(), matched.log_cost);
         let details = Details {

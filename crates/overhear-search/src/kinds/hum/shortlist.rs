@@ -154,18 +154,18 @@ impl TuneCosts {
         let block = VECTORS * S::u8s::LEN;
         for window in self.padded.array_windows().step_by(block).take(positions.div_ceil(block)) {
             let mut least = [S::u8s::splat(simd, u8::MAX); VECTORS];
-            let mut best = least;
+            let mut best_tempo = least;
             for (number, hum) in scaled.iter().enumerate() {
                 let (number, costs) =
                     (S::u8s::splat(simd, number as u8), block_costs(simd, hum, window));
                 for v in 0..VECTORS {
-                    best[v] = costs[v].simd_lt(least[v]).select(number, best[v]);
+                    best_tempo[v] = costs[v].simd_lt(least[v]).select(number, best_tempo[v]);
                     least[v] = least[v].min(costs[v]);
                 }
             }
             for v in 0..VECTORS {
                 self.least.extend_from_slice(least[v].as_slice());
-                self.tempo_index.extend_from_slice(best[v].as_slice());
+                self.tempo_index.extend_from_slice(best_tempo[v].as_slice());
             }
         }
     }

@@ -14,7 +14,7 @@ use overhear_warp::{Band, Begin, End, Local, Slopes, Sweep, align};
 
 use super::parameters::{CHANCE_CORRELATION, COST_PER_CORRELATION, MAX_QUERY_FRAMES, SKIP_COST};
 
-/// For one frame of the query, and each group and pattern: the cost with the track 0 to 11 semitones above the query.
+/// For one frame of the query, and each group and pattern: the cost with the track 0 to 11 semitones above the query. The last four lanes are unused.
 #[repr(align(32))]
 struct FrameCosts([[[i16; 16]; 64]; 4]);
 
@@ -34,6 +34,7 @@ pub struct ChromaAligner {
     rows: Vec<FrameCosts>,
 }
 
+/// A path may begin and end anywhere, and may skip a frame of the query or of the track.
 fn steps<T: Copy>(skip: T) -> Local<Slopes<T>> {
     Local(Slopes { skip_column: skip, skip_row: skip, pay_skipped_row: false })
 }
@@ -70,6 +71,7 @@ impl FrameCosts {
         Self(costs)
     }
 
+    /// The cost against one frame of a track. It is negative if they correlate above chance.
     fn of(&self, frame: Frame, key: usize) -> f32 {
         let groups = self.0.iter().zip(patterns(frame));
         groups.map(|(costs, pattern)| f32::from(costs[usize::from(pattern)][key])).sum()
@@ -133,6 +135,7 @@ impl ChromaAligner {
                         [sum]
                     },
                 );
+                // Costs are negated gains, so the best path has the least total.
                 if least.simd_lt(*best).any_true() {
                     *best = least.reduce_min();
                     let key = least.simd_eq(*best).to_bitmask().trailing_zeros() as usize;
@@ -166,8 +169,8 @@ impl ChromaAligner {
 
 /// The gain of a perfect match with each frame of `query` that has sound.
 pub fn perfect_gain(query: &[Frame]) -> f32 {
-    let sounding = query.iter().take(MAX_QUERY_FRAMES).filter(|&&frame| frame != Frame::default());
-    sounding.count() as f32 * (1.0 - CHANCE_CORRELATION)
+    let audible = query.iter().take(MAX_QUERY_FRAMES).filter(|&&frame| frame != Frame::default());
+    audible.count() as f32 * (1.0 - CHANCE_CORRELATION)
 }
 
 #[cfg(test)]

@@ -10,7 +10,7 @@ pub type Result<T, E = Error> = std::result::Result<T, E>;
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
     /// The address is taken, or is not this machine's.
-    #[error("cannot listen on {address}: {cause}; choose another address with --listen")]
+    #[error("cannot listen on {address}: {cause}")]
     Listen {
         /// The address.
         address: SocketAddr,
@@ -26,4 +26,16 @@ pub enum Error {
     /// A file in the database's folder cannot be written.
     #[error(transparent)]
     File(#[from] overhear_swarm::files::FileError),
+}
+
+impl Error {
+    /// The stable name of this error, for programs.
+    pub fn code(&self) -> &'static str {
+        match self {
+            Self::Listen { .. } => "cannot_listen",
+            Self::AlreadyRunning => "already_serving",
+            Self::BadToken => "bad_token",
+            Self::File(_) => "io",
+        }
+    }
 }

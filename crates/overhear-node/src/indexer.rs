@@ -43,6 +43,8 @@ pub(crate) struct Run {
     stopped: bool,
     /// Why it failed.
     error: Option<String>,
+    /// The stable name of `error`.
+    code: Option<&'static str>,
     #[serde(skip)]
     reading_since: Option<Instant>,
 }
@@ -146,10 +148,7 @@ impl Indexer {
                 .watch(&[], &options, &mut |event| indexer.state().note_watched(event))
             {
                 let mut state = indexer.state();
-                state.finished = Some(Run {
-                    error: Some(error.to_string()),
-                    ..state.pass.take().unwrap_or_default()
-                });
+                state.finished = Some(state.pass.take().unwrap_or_default().failed(&error));
                 drop(state);
                 std::thread::sleep(RETRY);
             }
@@ -162,10 +161,12 @@ impl Indexer {
             IndexOptions { prune, stop: self.state().stop.clone(), ..self.options.clone() };
         let mut on_event =
             |event: Event<'_>| self.state().running.iter_mut().for_each(|run| run.note(event));
-        let error =
-            self.library.index(&paths, &options, &mut on_event).err().map(|e| e.to_string());
+        let outcome = self.library.index(&paths, &options, &mut on_event);
         let mut state = self.state();
-        state.finished = state.running.take().map(|run| Run { error, ..run });
+        state.finished = state.running.take().map(|run| match &outcome {
+            Ok(_) => run,
+            Err(error) => run.failed(error),
+        });
         state.start_next()
     }
 
@@ -203,6 +204,12 @@ impl State {
 }
 
 impl Run {
+    /// No caller waits for a run, so its failure goes to the log too.
+    fn failed(self, error: &overhear_library::Error) -> Self {
+        tracing::warn!(code = error.code(), "indexing failed: {error}");
+        Self { error: Some(error.to_string()), code: Some(error.code()), ..self }
+    }
+
     fn note(&mut self, event: Event<'_>) {
         self.waiting = matches!(event, Event::Waiting);
         match event {

@@ -24,27 +24,9 @@ mod latest;
 mod node;
 mod queue;
 mod running;
+mod runtime;
 
 pub use error::{Error, Result};
 pub use node::Node;
 pub use running::Running;
-
-/// The runtime for a node. Its threads only move bytes, so it needs few.
-pub fn runtime() -> std::io::Result<tokio::runtime::Runtime> {
-    tokio::runtime::Builder::new_multi_thread().worker_threads(2).enable_all().build()
-}
-
-/// Ends at Ctrl-C or, on Unix, at SIGTERM.
-pub async fn interrupted() {
-    #[cfg(unix)]
-    {
-        use tokio::signal::unix::{SignalKind, signal};
-        if let Ok(mut terminate) = signal(SignalKind::terminate()) {
-            return tokio::select! {
-                _ = terminate.recv() => {}
-                _ = tokio::signal::ctrl_c() => {}
-            };
-        }
-    }
-    tokio::signal::ctrl_c().await.ok();
-}
+pub use runtime::{interrupted, runtime};

@@ -4,21 +4,23 @@
 //! `serve.json` that a crash has left behind is never believed, and its token is never sent to
 //! whoever has the port now.
 
+use std::fmt;
 use std::fs::{self, File, TryLockError};
+use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use overhear_swarm::files::{try_lock, write_private};
 use serde::{Deserialize, Serialize};
 
-use crate::{Error, Result};
+use crate::error::{Error, Result};
 
 const LOCK: &str = "serve.lock";
 const NOTICE: &str = "serve.json";
 const LAUNCHER: &str = "serve.html";
 
 /// Where a node listens, and how to be let in.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
 pub struct Running {
     /// The scheme, host and port.
     pub url: String,
@@ -26,6 +28,13 @@ pub struct Running {
     pub token: String,
     /// Opens the page, and gives the browser the token as a cookie.
     pub link: String,
+}
+
+/// It shows only the address, which keeps the token out of logs.
+impl fmt::Debug for Running {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.debug_struct("Running").field("url", &self.url).finish_non_exhaustive()
+    }
 }
 
 impl Running {
@@ -73,7 +82,11 @@ impl Claim {
 
     fn withdraw(&self) {
         for name in [NOTICE, LAUNCHER] {
-            fs::remove_file(self.folder.join(name)).ok();
+            if let Err(error) = fs::remove_file(self.folder.join(name))
+                && error.kind() != ErrorKind::NotFound
+            {
+                tracing::warn!("cannot delete {name} in {}: {error}", self.folder.display());
+            }
         }
     }
 }

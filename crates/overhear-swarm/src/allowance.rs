@@ -1,37 +1,39 @@
-//! A token bucket of seconds.
+//! A token bucket whose tokens are seconds of work.
 
 use std::time::{Duration, Instant};
 
-/// Time that a peer may take of this one. It is spent after the fact, so it can run into debt.
+/// How much of this peer's time another may use. Work is charged after it is done, so the balance
+/// can be negative.
 pub(crate) struct Allowance {
-    most_seconds: f64,
-    /// The seconds that it regains in a second.
+    burst_seconds: f64,
+    /// The seconds that are added to the balance each second.
     share: f64,
-    seconds: f64,
-    counted: Instant,
+    balance_seconds: f64,
+    updated: Instant,
 }
 
 impl Allowance {
-    pub fn new(most: Duration, share: f64) -> Self {
+    pub fn new(burst: Duration, share: f64) -> Self {
         Self {
-            most_seconds: most.as_secs_f64(),
+            burst_seconds: burst.as_secs_f64(),
             share,
-            seconds: most.as_secs_f64(),
-            counted: Instant::now(),
+            balance_seconds: burst.as_secs_f64(),
+            updated: Instant::now(),
         }
     }
 
     pub fn left(&mut self, now: Instant) -> Duration {
         self.spend(now, Duration::ZERO);
-        Duration::from_secs_f64(self.seconds.max(0.0))
+        Duration::from_secs_f64(self.balance_seconds.max(0.0))
     }
 
-    /// Returns how long it takes to pay off any debt.
+    /// Charges `cost`, and returns how long it takes until the balance is no longer negative.
     pub fn spend(&mut self, now: Instant, cost: Duration) -> Duration {
-        let regained = now.duration_since(std::mem::replace(&mut self.counted, now)).as_secs_f64()
+        let regained = now.duration_since(std::mem::replace(&mut self.updated, now)).as_secs_f64()
             * self.share;
-        self.seconds = (self.seconds + regained).min(self.most_seconds) - cost.as_secs_f64();
-        Duration::from_secs_f64((-self.seconds).max(0.0) / self.share)
+        self.balance_seconds =
+            (self.balance_seconds + regained).min(self.burst_seconds) - cost.as_secs_f64();
+        Duration::from_secs_f64((-self.balance_seconds).max(0.0) / self.share)
     }
 }
 

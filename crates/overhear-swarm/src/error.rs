@@ -1,9 +1,9 @@
-//! What can go wrong between peers.
+//! Why a request to the swarm failed. The messages state facts. Each front adds its own remedy.
 
-use iroh::endpoint::{Connection, ConnectionError, TransportErrorCode, VarInt};
+use std::path::PathBuf;
 
-/// The TLS alert for "no application protocol in common".
-const NO_COMMON_PROTOCOL: u8 = 120;
+use crate::files::FileError;
+use crate::problem::Problem;
 
 /// The result of a call into the swarm.
 pub type Result<T, E = Error> = std::result::Result<T, E>;
@@ -12,140 +12,126 @@ pub type Result<T, E = Error> = std::result::Result<T, E>;
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
     /// The user has neither invited nor joined.
-    #[error("there are no peers yet: run `overhear peer invite`, or `overhear peer join TICKET`")]
+    #[error("there are no peers yet")]
     NoSwarm,
     /// A database is in one swarm at a time.
-    #[error("this database is already in a swarm: run `overhear peer leave` first")]
+    #[error("this database is already in a swarm")]
     AlreadyJoined,
-    /// The other members refuse this one.
-    #[error(
-        "this peer was removed from its swarm: run `overhear peer leave`, and ask for a new ticket"
-    )]
+    /// This peer is no longer a member.
+    #[error("this peer was removed from its swarm")]
     Removed,
-    /// The text is no ticket.
-    #[error("that is not a whole ticket: copy all that `overhear peer invite` printed")]
+    /// What one copy does with the key, such as leaving, would happen to both.
+    #[error("another running copy of this database has the same key")]
+    SharedKey,
+    /// The text is not a ticket.
+    #[error("that is not a whole ticket")]
     BadTicket,
-    /// The ticket was made by this very peer.
+    /// This peer made the ticket.
     #[error("that ticket is this peer's own: give it to the one who is to join")]
     OwnTicket,
-    /// The ticket's maker did not let this peer in.
-    #[error("cannot join: the peer that made the ticket {problem}{advice}")]
-    Join {
-        /// Why not.
-        problem: Problem,
-        /// What may help.
-        advice: String,
+    /// This peer has no open ticket with this id.
+    #[error("this peer has no such open ticket")]
+    NoSuchTicket,
+    /// No more tickets can be made until some are used, cancelled or expired.
+    #[error("{limit} tickets are open, which is the limit")]
+    TooManyTickets {
+        /// The limit.
+        limit: usize,
     },
-    /// A ticket made now would lack the relay that the user asked for.
-    #[error("cannot reach the relay {0}: check its address, or do without it by `--relay off`")]
-    Relay(String),
+    /// The ticket's maker did not let this peer in.
+    #[error("cannot join: the peer that made the ticket {0}")]
+    Join(Problem),
+    /// The ticket's maker does not answer directly, and uses a relay while this peer has none.
+    #[error("cannot join: the peer that made the ticket is offline, or is behind the relay {url}")]
+    NeedsRelay {
+        /// The relay that the ticket names.
+        url: String,
+    },
+    /// The relay in this peer's settings does not answer.
+    #[error("cannot reach the relay {url}")]
+    RelayUnreachable {
+        /// The relay.
+        url: String,
+    },
     /// No member has this name or id.
-    #[error("no member is named {0}: see `overhear peer list`")]
-    NoSuchMember(String),
-    /// This many have.
-    #[error("{0} members are named {1}: take an id from `overhear peer list`")]
-    Namesakes(usize, String),
+    #[error("no member is named {name}")]
+    NoSuchMember {
+        /// The name that was given.
+        name: String,
+    },
+    /// Several members have this name.
+    #[error("{count} members are named {name}")]
+    AmbiguousName {
+        /// The name that was given.
+        name: String,
+        /// How many have it.
+        count: usize,
+    },
+    /// A peer leaves. It does not remove itself.
+    #[error("that member is this peer")]
+    RemovesItself,
     /// A value is out of its range.
     #[error("{0}")]
     Invalid(&'static str),
     /// No one offers the file.
     #[error("no peer that is online offers that file for download")]
     NotOffered,
-    /// Its holders do not send it.
+    /// The file's holders do not send it.
     #[error("cannot download the file: its holder {0}")]
     Download(Problem),
     /// The node stopped before it was done.
     #[error("this peer went offline during the search")]
     Stopped,
-    /// One process at a time can speak for a database.
-    #[error(
-        "another overhear command is using this database's peers: start `overhear serve`, which they can share"
-    )]
+    /// Only one process at a time may use a database's key.
+    #[error("another overhear command is using this database's peers")]
     InUse,
     /// The address is taken, or is not this machine's.
-    #[error(
-        "cannot listen for peers on {address}: {cause}; choose another address with --peer-listen"
-    )]
+    #[error("cannot listen for peers on {address}: {cause}")]
     Listen {
         /// The address.
         address: String,
         /// What the operating system said.
         cause: String,
     },
-    /// One of the swarm's files cannot be used.
+    /// One of the swarm's files does not hold what it should.
+    #[error("{} is damaged: delete its folder, and join again", path.display())]
+    Damaged {
+        /// The file.
+        path: PathBuf,
+    },
+    /// One of the swarm's files cannot be read or written.
     #[error(transparent)]
-    File(#[from] crate::files::FileError),
+    File(#[from] FileError),
 }
 
-/// Why a connection failed or ended. Each message follows the other peer's name. Its number is the
-/// code that the connection is closed with.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
-pub enum Problem {
-    /// It closed the connection in good order.
-    #[error("hung up")]
-    Done = 0,
-    /// It refuses a key that no member has admitted.
-    #[error("does not know this peer as a member")]
-    Stranger = 1,
-    /// It refuses a key that was removed.
-    #[error("says that this peer was removed")]
-    Removed = 2,
-    /// It has no such ticket open.
-    #[error("says that it was used or has expired")]
-    Ticket = 3,
-    /// One side broke the protocol.
-    #[error("could not be understood")]
-    Malformed = 4,
-    /// One side has more to do than it may take on.
-    #[error("is too busy")]
-    Busy = 5,
-    /// It has no such file for download.
-    #[error("no longer offers it")]
-    NotOffered = 6,
-    /// The roster is at its limit.
-    #[error("has no room for another member")]
-    Full = 7,
-    /// Nothing comes from its addresses.
-    #[error("is offline")]
-    Offline = 8,
-    /// The protocols' names differ.
-    #[error("speaks another version of the protocol")]
-    Version = 9,
-}
-
-impl Problem {
-    const SENT: [Self; 8] = [
-        Self::Done,
-        Self::Stranger,
-        Self::Removed,
-        Self::Ticket,
-        Self::Malformed,
-        Self::Busy,
-        Self::NotOffered,
-        Self::Full,
-    ];
-
-    pub(crate) fn close(self, connection: &Connection) {
-        connection.close(VarInt::from_u32(self as u32), b"");
-    }
-
-    /// Why the other side closed `connection`, if it did, or else this.
-    pub(crate) fn or_reason_of(self, connection: &Connection) -> Self {
-        connection.close_reason().map_or(self, |reason| Self::of(&reason))
-    }
-
-    pub(crate) fn of(error: &ConnectionError) -> Self {
-        match error {
-            ConnectionError::ApplicationClosed(close) => {
-                let is_sent = |problem: &Self| *problem as u64 == close.error_code.into_inner();
-                Self::SENT.into_iter().find(is_sent).unwrap_or(Self::Malformed)
-            }
-            ConnectionError::ConnectionClosed(close)
-                if close.error_code == TransportErrorCode::crypto(NO_COMMON_PROTOCOL) =>
-            {
-                Self::Version
-            }
-            _ => Self::Offline,
+impl Error {
+    /// The stable name of this error, for programs.
+    pub fn code(&self) -> &'static str {
+        match self {
+            Self::NoSwarm => "no_swarm",
+            Self::AlreadyJoined => "already_joined",
+            Self::Removed | Self::Join(Problem::Removed) => "removed",
+            Self::SharedKey => "shared_key",
+            Self::BadTicket => "bad_ticket",
+            Self::OwnTicket => "own_ticket",
+            Self::NoSuchTicket => "no_such_ticket",
+            Self::TooManyTickets { .. } => "too_many_tickets",
+            Self::Join(Problem::Offline) => "inviter_offline",
+            Self::Join(Problem::Ticket) => "ticket_refused",
+            Self::Join(_) => "cannot_join",
+            Self::NeedsRelay { .. } => "needs_relay",
+            Self::RelayUnreachable { .. } => "relay_unreachable",
+            Self::NoSuchMember { .. } => "no_such_member",
+            Self::AmbiguousName { .. } => "ambiguous_name",
+            Self::RemovesItself => "removes_itself",
+            Self::Invalid(_) => "bad_request",
+            Self::NotOffered => "not_offered",
+            Self::Download(_) => "cannot_download",
+            Self::Stopped => "went_offline",
+            Self::InUse => "peers_in_use",
+            Self::Listen { .. } => "cannot_listen_for_peers",
+            Self::Damaged { .. } => "damaged_peers",
+            Self::File(_) => "io",
         }
     }
 }

@@ -1,4 +1,4 @@
-//! The node's own files in the database's folder.
+//! Locks and private files in the database's folder, for the swarm and the server.
 
 use std::fs::{self, File, TryLockError};
 use std::io::{self, Write};
@@ -15,13 +15,13 @@ pub struct FileError {
 }
 
 impl FileError {
-    /// For `map_err`.
+    /// Names the file that an I/O error is about.
     pub fn at(path: &Path) -> impl FnOnce(io::Error) -> Self {
         move |cause| Self { path: path.into(), cause }
     }
 }
 
-/// A lock that the system releases however the process ends, unless another process has it.
+/// Takes a lock that the system releases however the process ends. `None` if another process has it.
 pub fn try_lock(folder: &Path, name: &str) -> Result<Option<File>, FileError> {
     in_folder(folder, name, |path| {
         let file = File::create(path)?;
@@ -33,7 +33,7 @@ pub fn try_lock(folder: &Path, name: &str) -> Result<Option<File>, FileError> {
     })
 }
 
-/// As a temporary file, it is readable by its owner alone, and appears whole.
+/// Replaces a file atomically. Only its owner can read it, as with every temporary file.
 pub fn write_private(folder: &Path, name: &str, bytes: &[u8]) -> Result<(), FileError> {
     in_folder(folder, name, |path| {
         let mut file = tempfile::NamedTempFile::new_in(folder)?;

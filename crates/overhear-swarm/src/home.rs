@@ -1,8 +1,7 @@
 //! The swarm's files, in the database's `peers` folder. Only their owner can read them.
 
-use std::collections::BTreeMap;
 use std::fs::{self, File};
-use std::io::{self, ErrorKind};
+use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
 use iroh::SecretKey;
@@ -10,10 +9,12 @@ use overhear_overlay::{PeerId, Profiles};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
+use crate::codec::{decode, encode};
+use crate::error::{Error, Result};
 use crate::files::{FileError, try_lock, write_private};
 use crate::record::Record;
-use crate::wire::{decode, encode};
-use crate::{Result, Settings};
+use crate::settings::Settings;
+use crate::ticket::OpenTickets;
 
 const KEY: &str = "key";
 const MEMBERSHIP: &str = "membership";
@@ -21,15 +22,15 @@ const PROFILES: &str = "profiles";
 const SETTINGS: &str = "settings";
 const LOCK: &str = "lock";
 
-/// It exists once the user has invited or joined.
+/// The content of the `membership` file, which exists once the user has invited or joined.
 #[derive(Serialize, Deserialize)]
 pub(crate) struct Membership {
     pub founder: PeerId,
     pub records: Vec<Record>,
-    /// The hashes of the open tickets' secrets, and the Unix second at which each expires.
-    pub tickets: BTreeMap<[u8; 32], u64>,
+    pub tickets: OpenTickets,
 }
 
+/// The `peers` folder of one database.
 #[derive(Clone)]
 pub(crate) struct Home(PathBuf);
 
@@ -38,19 +39,23 @@ impl Home {
         Self(database.join("peers"))
     }
 
-    /// The sole right to speak with this key, unless another process has it.
+    /// Takes the lock that lets one process use the key. `None` if another process has it.
     pub fn try_lock(&self) -> Result<Option<File>> {
         Ok(try_lock(&self.0, LOCK)?)
     }
 
-    /// It is made when it is first needed.
+    /// This peer's secret key, which is made when it is first needed.
     pub fn key(&self) -> Result<SecretKey> {
         if let Some(bytes) = self.read(KEY)? {
             return Ok(SecretKey::from_bytes(&bytes));
         }
         let key = SecretKey::generate();
-        self.write(KEY, &key.to_bytes())?;
+        self.save_key(&key)?;
         Ok(key)
+    }
+
+    pub fn save_key(&self, key: &SecretKey) -> Result<()> {
+        self.write(KEY, &key.to_bytes())
     }
 
     pub fn is_in_swarm(&self) -> bool {
@@ -75,14 +80,18 @@ impl Home {
 
     /// Profiles that cannot be read are learnt again.
     pub fn profiles(&self) -> Profiles {
-        self.read(PROFILES).ok().flatten().unwrap_or_default()
+        let profiles = self.read(PROFILES).unwrap_or_else(|error| {
+            tracing::info!(%error, "starting with empty routing profiles");
+            None
+        });
+        profiles.unwrap_or_default()
     }
 
     pub fn save_profiles(&self, profiles: &Profiles) -> Result<()> {
         self.write(PROFILES, profiles)
     }
 
-    /// A key that has left is never admitted again, so it goes too.
+    /// A key that has left is never admitted again, so the key is deleted too.
     pub fn forget_swarm(&self) -> Result<()> {
         for path in [MEMBERSHIP, KEY, PROFILES].map(|name| self.0.join(name)) {
             match fs::remove_file(&path) {
@@ -97,10 +106,10 @@ impl Home {
 
     fn read<T: DeserializeOwned>(&self, name: &str) -> Result<Option<T>> {
         let path = self.0.join(name);
-        let damaged = |_| io::Error::other("it is damaged: delete its folder, and join again");
-        match fs::read(&path).and_then(|bytes| decode(&bytes).map_err(damaged)) {
+        match fs::read(&path) {
+            Ok(bytes) => decode(&bytes).map(Some).map_err(|_| Error::Damaged { path }),
             Err(cause) if cause.kind() == ErrorKind::NotFound => Ok(None),
-            read => Ok(Some(read.map_err(FileError::at(&path))?)),
+            Err(cause) => Err(FileError { path, cause }.into()),
         }
     }
 

@@ -1,4 +1,4 @@
-//! One connection to a member, and the two tasks that move its frames.
+//! A lasting connection to a member, and the task that writes its frames.
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
@@ -7,87 +7,89 @@ use std::time::{Duration, Instant};
 use iroh::endpoint::{Connection, RecvStream, SendStream};
 use tokio::sync::mpsc;
 
-use crate::allowance::Allowance;
-use crate::record::{Record, id_of};
-use crate::wire::{self, Frame, MAX_FRAME_BYTES, RECORDS_A_FRAME};
-use crate::{Problem, Swarm};
+use crate::ids::{id_of, short_id};
+use crate::problem::Problem;
+use crate::record::Record;
+use crate::wire::{self, Frame, RECORDS_PER_FRAME};
 
-/// A peer that lets this much pile up unread is hung up on.
+/// The link to a peer that leaves this much unread is closed.
 const MAX_UNSENT_BYTES: usize = 32 << 20;
-/// How long the other side has to read the last frames.
-const FAREWELL: Duration = Duration::from_secs(1);
-/// A link may take this much time at a stretch, and this share in the long run. Then it is not read.
-const BURST: Duration = Duration::from_secs(2);
-const SHARE: f64 = 0.1;
-/// A frame is charged the time that it took and these, which allow 1,000 frames or 10 MB a second.
-const FRAME_COST: Duration = Duration::from_micros(100);
-const BYTE_COST: Duration = Duration::from_nanos(10);
+/// How long the other side has to read the last frames of a link that is dropped.
+pub(crate) const FLUSH_TIMEOUT: Duration = Duration::from_secs(1);
 
-/// A connection whose greetings are over.
+/// A connection and its one stream each way.
 pub(crate) struct Streams {
     pub connection: Connection,
     pub send: SendStream,
     pub receive: RecvStream,
 }
 
-/// Dropping it closes the connection, once what was sent has been read.
+/// The sending side of a link. Dropping it closes the connection, once what was sent has been read.
 pub(crate) struct Link {
     pub connection: Connection,
-    /// Tells a restarted peer from a second connection of the same one.
-    pub life: u64,
-    /// Whether the other side's records have all come. Only then do queries flow.
+    /// Tells a restarted peer from a second connection of the same process.
+    pub incarnation: u64,
+    /// Whether the other side's records have all come. Queries wait for that.
     pub is_synced: bool,
-    /// Whether a query could suffer from its loss.
-    pub has_carried: bool,
+    /// Whether a query has used it, and so could suffer from its loss.
+    pub has_carried_queries: bool,
     pub is_wanted_here: bool,
     pub is_wanted_there: bool,
     /// When it was last wanted or needed.
-    pub used: Instant,
+    pub last_used: Instant,
     outbox: mpsc::UnboundedSender<Vec<u8>>,
     unsent_bytes: Arc<AtomicUsize>,
 }
 
 impl Link {
-    pub fn start(
-        swarm: &Arc<Swarm>,
-        Streams { connection, send, receive }: Streams,
-        life: u64,
-    ) -> Self {
-        let ((outbox, frames), unsent_bytes) =
-            (mpsc::unbounded_channel(), Arc::<AtomicUsize>::default());
-        swarm.spawn(write_frames(connection.clone(), send, frames, unsent_bytes.clone()));
-        swarm.spawn(read_frames(swarm.clone(), connection.clone(), receive));
-        let (is_synced, has_carried, is_wanted_here, is_wanted_there) = Default::default();
-        let used = Instant::now();
-        Self {
+    /// Returns the link, and the task that the caller must spawn to write its frames.
+    pub fn new(
+        connection: Connection,
+        stream: SendStream,
+        incarnation: u64,
+    ) -> (Self, impl Future<Output = ()>) {
+        let (outbox, frames) = mpsc::unbounded_channel();
+        let unsent_bytes = Arc::<AtomicUsize>::default();
+        let writer = write_frames(connection.clone(), stream, frames, unsent_bytes.clone());
+        let link = Self {
             connection,
-            life,
-            is_synced,
-            has_carried,
-            is_wanted_here,
-            is_wanted_there,
-            used,
+            incarnation,
+            is_synced: false,
+            has_carried_queries: false,
+            is_wanted_here: false,
+            is_wanted_there: false,
+            last_used: Instant::now(),
             outbox,
             unsent_bytes,
-        }
+        };
+        (link, writer)
     }
 
     pub fn is_neighbour(&self) -> bool {
         self.is_synced && (self.is_wanted_here || self.is_wanted_there)
     }
 
-    /// If it cannot be sent, the connection ends, and the reading task reports that.
+    pub fn uses(&self, connection: &Connection) -> bool {
+        self.connection.stable_id() == connection.stable_id()
+    }
+
+    /// Queues a frame. If it cannot be sent, the connection ends, and its reader reports that.
     pub fn send(&mut self, frame: &Frame) {
-        self.has_carried |= matches!(frame, Frame::Overlay(_));
+        self.has_carried_queries |= matches!(frame, Frame::Overlay(_));
         let bytes = wire::framed(frame);
+        let peer = || short_id(id_of(self.connection.remote_id()));
         if self.unsent_bytes.fetch_add(bytes.len(), Relaxed) > MAX_UNSENT_BYTES {
-            return Problem::Busy.close(&self.connection);
+            tracing::info!(peer = %peer(), "closing a link whose frames are not read");
+            Problem::Busy.close(&self.connection);
+        } else if self.outbox.send(bytes).is_err() {
+            tracing::debug!(peer = %peer(), "dropped a frame for a link that has ended");
         }
-        self.outbox.send(bytes).ok();
     }
 
     pub fn send_records(&mut self, records: &[Record]) {
-        records.chunks(RECORDS_A_FRAME).for_each(|some| self.send(&Frame::Records(some.to_vec())));
+        for chunk in records.chunks(RECORDS_PER_FRAME) {
+            self.send(&Frame::Records(chunk.to_vec()));
+        }
     }
 }
 
@@ -97,37 +99,18 @@ async fn write_frames(
     mut frames: mpsc::UnboundedReceiver<Vec<u8>>,
     unsent_bytes: Arc<AtomicUsize>,
 ) {
+    // A write fails only when the connection has ended, and the reader logs why.
     while let Some(bytes) = frames.recv().await
         && stream.write_all(&bytes).await.is_ok()
     {
         unsent_bytes.fetch_sub(bytes.len(), Relaxed);
     }
-    // The other side hangs up when it has read to the end.
-    stream.finish().ok();
-    tokio::time::timeout(FAREWELL, connection.closed()).await.ok();
+    // The other side closes the connection when it has read to the end.
+    if stream.finish().is_ok()
+        && tokio::time::timeout(FLUSH_TIMEOUT, connection.closed()).await.is_err()
+    {
+        let peer = short_id(id_of(connection.remote_id()));
+        tracing::debug!(%peer, "a link's last frames were not read in time");
+    }
     Problem::Done.close(&connection);
-}
-
-async fn read_frames(swarm: Arc<Swarm>, connection: Connection, mut stream: RecvStream) {
-    let (peer, mut allowance) = (id_of(connection.remote_id()), Allowance::new(BURST, SHARE));
-    let problem = loop {
-        let bytes = match wire::read(&mut stream, MAX_FRAME_BYTES).await {
-            Ok(bytes) => bytes,
-            Err(problem) => break problem.or_reason_of(&connection),
-        };
-        let handled = swarm.update(|state| {
-            let began = Instant::now();
-            state.on_frame(peer, &connection, wire::decode(&bytes)?).map(|()| began.elapsed())
-        });
-        let cost = match handled {
-            Ok(took) => took + FRAME_COST + BYTE_COST * bytes.len() as u32,
-            Err(problem) => break problem,
-        };
-        match allowance.spend(Instant::now(), cost) {
-            Duration::ZERO => {}
-            debt => tokio::time::sleep(debt).await,
-        }
-    };
-    problem.close(&connection);
-    swarm.update(|state| state.on_closed(peer, &connection, problem));
 }

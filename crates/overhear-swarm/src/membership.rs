@@ -1,65 +1,49 @@
-//! Inviting, joining and removing, and this peer's own card.
+//! Inviting, joining and removing, and this peer's own card and key.
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
-use std::time::{Duration, SystemTime, UNIX_EPOCH};
+use std::time::Duration;
 
-use iroh::endpoint::RelayStatus;
-use iroh::{EndpointAddr, Watcher};
+use iroh::{EndpointAddr, SecretKey, Watcher};
 use overhear_overlay::PeerId;
 
-use crate::driver::random;
-use crate::record::{Card, Claim, MAX_ADDRESSES, id_of};
+use crate::error::{Error, Result};
+use crate::ids::{id_of, random_bytes, short_id};
+use crate::problem::Problem;
+use crate::record::{Card, Claim, MAX_ADDRESSES};
 use crate::roster::Roster;
 use crate::state::State;
+use crate::status::{Invitation, Removal};
+use crate::swarm::Swarm;
+use crate::ticket::{OpenTicket, Ticket, unix_time};
 use crate::wire::{Hello, Welcome};
-use crate::{Error, Invitation, Problem, Removal, Result, Swarm, Ticket};
-
-const MAX_TICKET_LIFE: Duration = Duration::from_secs(30 * 24 * 3600);
-const MAX_OPEN_TICKETS: usize = 1000;
-
-fn unix_time() -> Duration {
-    SystemTime::now().duration_since(UNIX_EPOCH).unwrap_or_default()
-}
-
-pub(crate) fn check_ticket_life(life: Duration) -> Result<()> {
-    let is_valid = !life.is_zero() && life <= MAX_TICKET_LIFE;
-    is_valid.then_some(()).ok_or(Error::Invalid("a ticket lasts more than 0 and at most 720 hours"))
-}
 
 impl Swarm {
-    fn address(&self) -> EndpointAddr {
+    fn own_address(&self) -> EndpointAddr {
         let EndpointAddr { id, addrs } = self.endpoint.addr();
         EndpointAddr::from_parts(id, addrs.into_iter().take(MAX_ADDRESSES))
     }
 
-    /// Whether the relay is connected, if there is one.
-    pub(crate) fn check_relay(&self) -> Result<()> {
-        let is_connected =
-            self.endpoint.home_relay_status().get().iter().any(RelayStatus::is_connected);
-        self.settings
-            .relay()
-            .filter(|_| !is_connected)
-            .map_or(Ok(()), |relay| Err(Error::Relay(relay.into())))
-    }
-
-    fn sign(&self, state: &mut State, claim: Claim) {
+    /// Signs a claim, adds it to the roster and sends it to the linked members.
+    fn publish(&self, state: &mut State, claim: Claim) {
         let record = state.roster.sign(self.endpoint.secret_key(), claim);
         state.learn([record], state.me);
     }
 
-    /// Tells the others, if this peer's name or addresses have changed.
+    /// Publishes a new card, unless the roster's has this peer's present name and addresses.
     pub(crate) fn renew_card(&self, state: &mut State) {
-        let (old, name, addresses) =
-            (state.roster.card(state.me), self.settings.name.clone(), self.address().addrs);
+        let name = self.settings.name.clone();
+        let addresses = self.own_address().addrs;
+        let old = state.roster.card(state.me);
         if old.is_none_or(|old| old.name != name || old.addresses != addresses) {
-            // The time keeps a card from an old backup from outranking this one.
-            let serial = old
-                .map_or(0, |old| old.serial.saturating_add(1))
-                .max(unix_time().as_millis() as u64);
-            self.sign(state, Claim::Card(Card { serial, name, addresses }));
+            // With the time as its serial, it also outranks cards that a restored backup has lost.
+            let next_serial = old.map_or(0, |old| old.serial.saturating_add(1));
+            let serial = next_serial.max(unix_time().as_millis() as u64);
+            self.publish(state, Claim::Card(Card { serial, name, addresses }));
         }
     }
 
+    /// Renews the card whenever the endpoint's addresses change.
     pub(crate) async fn follow_addresses(self: Arc<Self>) {
         let mut address = self.endpoint.watch_addr();
         loop {
@@ -70,70 +54,82 @@ impl Swarm {
         }
     }
 
-    pub(crate) fn invite(&self, life: Duration) -> Result<Invitation> {
+    pub(crate) fn invite(&self, lifetime: Duration) -> Result<Invitation> {
         self.check_relay()?;
-        let (ticket, now) = (Ticket { sponsor: self.address(), secret: random() }, unix_time());
-        let (state, expires) = (&mut *self.view(), (now + life).as_secs_f64().ceil() as u64);
-        state.tickets.retain(|_, expires| *expires > now.as_secs());
-        if state.tickets.len() >= MAX_OPEN_TICKETS {
-            return Err(Error::Invalid(
-                "1,000 tickets are open: wait until some are used or expire",
-            ));
+        let ticket = Ticket { sponsor: self.own_address(), secret: random_bytes() };
+        let state = &mut *self.state();
+        if state.is_removed() {
+            return Err(Error::Removed);
         }
-        state.tickets.insert(blake3::hash(&ticket.secret).into(), expires);
+        let expires = state.tickets.open(&ticket, lifetime)?;
         self.save(state)?;
-        Ok(Invitation { ticket: ticket.to_string(), expires })
+        Ok(Invitation { ticket: ticket.to_string(), id: ticket.id(), expires })
     }
 
-    /// A caller that this peer has admitted is welcomed again, in case the first welcome was lost.
+    /// Cancels the open ticket with this id, or all for `None`.
+    pub(crate) fn cancel_tickets(&self, id: Option<&str>) -> Result<Vec<OpenTicket>> {
+        let state = &mut *self.state();
+        let cancelled = state.tickets.cancel(id);
+        if id.is_some() && cancelled.is_empty() {
+            return Err(Error::NoSuchTicket);
+        }
+        self.save(state)?;
+        Ok(cancelled)
+    }
+
+    /// Admits the bearer of a ticket. A member is welcomed again, in case the first welcome was lost.
     pub(crate) fn redeem(
         &self,
         state: &mut State,
-        caller: PeerId,
+        guest: PeerId,
         secret: &[u8; 16],
     ) -> Result<Welcome, Problem> {
-        if state.roster.has_removed(caller) {
+        if state.roster.is_out(guest) {
             return Err(Problem::Removed);
         }
-        if !state.roster.has(caller) {
-            let expires = state.tickets.remove(blake3::hash(secret).as_bytes());
-            expires.filter(|expires| *expires > unix_time().as_secs()).ok_or(Problem::Ticket)?;
-            self.sign(state, Claim::Admits(caller));
-            self.save(state).map_err(|_| Problem::Busy)?;
-            state.roster.has(caller).then_some(()).ok_or(Problem::Full)?;
+        if state.is_removed() {
+            return Err(Problem::Ticket);
         }
-        let (roster, me) = (&state.roster, state.me);
-        let card = roster
-            .records()
-            .filter(|record| record.signer == me && matches!(record.claim, Claim::Card(_)));
-        let records = [roster.chain(me), roster.chain(caller), card.cloned().collect()].concat();
+        if !state.roster.is_member(guest) {
+            if !state.tickets.redeem(secret) {
+                return Err(Problem::Ticket);
+            }
+            self.publish(state, Claim::Admits(guest));
+            if let Err(error) = self.save(state) {
+                tracing::warn!("cannot save the admission of a new member: {error}");
+                return Err(Problem::Busy);
+            }
+            if !state.roster.is_member(guest) {
+                return Err(Problem::Full);
+            }
+            tracing::info!(peer = %short_id(guest), "admitted a member");
+        }
+        let roster = &state.roster;
+        let mut records = [roster.chain(state.me), roster.chain(guest)].concat();
+        records.extend(roster.card_record(state.me).cloned());
         Ok(Welcome::Joined { founder: roster.founder, records })
     }
 
-    pub(crate) async fn join(self: &Arc<Self>, Ticket { sponsor, secret }: Ticket) -> Result<()> {
+    pub(crate) async fn join(&self, Ticket { sponsor, secret }: Ticket) -> Result<()> {
         if sponsor.id == self.endpoint.id() {
             return Err(Error::OwnTicket);
         }
-        self.view().is_alone().then_some(()).ok_or(Error::AlreadyJoined)?;
-        let failed = |problem| match self.check_relay() {
-            Err(error) if problem == Problem::Offline => error,
-            _ => Error::Join { problem, advice: self.advice(problem, &sponsor) },
-        };
-        let (streams, welcome) =
-            self.call(sponsor.clone(), &Hello::Join { secret }).await.map_err(failed)?;
+        check_alone(&self.state())?;
+        let greeting = self.greet(sponsor.clone(), &Hello::Join { secret }).await;
+        let (streams, welcome) = greeting.map_err(|problem| self.join_error(problem, &sponsor))?;
         Problem::Done.close(&streams.connection);
         let Welcome::Joined { founder, records } = welcome else {
-            return Err(failed(Problem::Malformed));
+            return Err(Error::Join(Problem::Malformed));
         };
         let mut roster = Roster::founded_by(founder);
         roster.absorb(records);
         self.update(|state| {
-            if !roster.has(state.me) || !roster.has(id_of(sponsor.id)) {
-                return Err(failed(Problem::Malformed));
+            if !roster.is_member(state.me) || !roster.is_member(id_of(sponsor.id)) {
+                return Err(Error::Join(Problem::Malformed));
             }
-            state.is_alone().then_some(()).ok_or(Error::AlreadyJoined)?;
+            check_alone(state)?;
             state.roster = roster;
-            state.tickets.clear();
+            state.tickets.cancel(None);
             self.renew_card(state);
             self.unsettle(state);
             self.save(state)
@@ -142,33 +138,90 @@ impl Swarm {
         Ok(())
     }
 
-    fn advice(&self, problem: Problem, sponsor: &EndpointAddr) -> String {
-        match (problem, sponsor.relay_urls().next().filter(|_| self.settings.relay().is_none())) {
-            (Problem::Offline, Some(relay)) => {
-                format!(", or cannot be reached without `--relay {relay}`")
+    /// A sponsor that seems offline may only be out of reach for want of a relay.
+    fn join_error(&self, problem: Problem, sponsor: &EndpointAddr) -> Error {
+        match (problem, self.check_relay(), sponsor.relay_urls().next()) {
+            (Problem::Offline, Err(error), _) => error,
+            (Problem::Offline, Ok(()), Some(url)) if self.settings.relay().is_none() => {
+                Error::NeedsRelay { url: url.to_string() }
             }
-            (Problem::Offline, None) => {
-                ": it must run `overhear serve`, and on another network you both need --relay"
-                    .into()
-            }
-            (Problem::Ticket, _) => ": ask for a new one".into(),
-            (Problem::Removed, _) => ": run `overhear peer leave` for a new key".into(),
-            _ => String::new(),
+            _ => Error::Join(problem),
         }
     }
 
-    /// `name` is a member's name, its id, or the start of that. `None` is this peer.
-    pub(crate) async fn remove(self: &Arc<Self>, name: Option<&str>) -> Result<Removal> {
+    /// Removes the peer with this name or id. A peer that was removed may only remove its remover.
+    pub(crate) async fn remove(&self, name: &str) -> Result<Removal> {
         self.settled().await;
-        self.update(|state| {
-            let (id, member) = state.member_named(name)?;
-            if name.is_some() && id == state.me {
-                return Err(Error::Invalid("that is this peer: use `overhear peer leave`"));
+        let (removal, was_removed) = self.update(|state| {
+            let member = state.find_removable(name)?;
+            let was_removed = state.is_removed();
+            if was_removed {
+                let roster = &state.roster;
+                if !roster.has_removal(member, state.me) || roster.has_removal(state.me, member) {
+                    return Err(Error::Removed);
+                }
+                self.unsettle(state);
             }
-            let removal = state.roster.removal_of(id);
-            self.sign(state, removal);
-            self.save(state)?;
-            Ok(Removal { member, told: state.links().count() })
+            Ok((self.publish_removal(state, member)?, was_removed))
+        })?;
+        if !was_removed {
+            return Ok(removal);
+        }
+        // It has no links, so the members hear of this only as it dials them.
+        self.settled().await;
+        Ok(Removal { told: self.state().links().count(), ..removal })
+    }
+
+    /// Tells the members that this peer has left. The caller deletes the key.
+    pub(crate) async fn leave(&self) -> Result<Removal> {
+        self.settled().await;
+        self.update(|state| match state.is_key_shared(state.me) {
+            true => Err(Error::SharedKey),
+            false => self.publish_removal(state, state.me),
         })
     }
+
+    fn publish_removal(&self, state: &mut State, id: PeerId) -> Result<Removal> {
+        let member = state.member(id);
+        let members_before = BTreeSet::from_iter(state.roster.members());
+        let told = state.links().filter(|(linked, _)| *linked != id).count();
+        // The member may hold a spare ticket, with which it could come back under a new key.
+        let tickets_cancelled = state.tickets.cancel(None).len();
+        let claim = state.roster.removal(state.me, id);
+        self.publish(state, claim);
+        self.save(state)?;
+        let reinstated = state.roster.members().filter(|peer| !members_before.contains(peer));
+        Ok(Removal {
+            member,
+            told,
+            in_force: !state.roster.is_member(id),
+            needs_second: state.roster.could_return(id),
+            reinstated: reinstated.map(|peer| state.member(peer).name).collect(),
+            tickets_cancelled,
+        })
+    }
+
+    /// Admits a new key, under which this database can go on. The present key stays a member, for
+    /// the other copy that has it.
+    pub(crate) async fn admit_new_key(&self) -> Result<SecretKey> {
+        self.settled().await;
+        let key = SecretKey::generate();
+        self.update(|state| {
+            if state.is_removed() {
+                return Err(Error::Removed);
+            }
+            self.publish(state, Claim::Admits(id_of(key.public())));
+            if !state.roster.is_member(id_of(key.public())) {
+                return Err(Error::Invalid("the swarm has no room for another member"));
+            }
+            // The tickets name the old key, so only the other copy can redeem them.
+            state.tickets.cancel(None);
+            self.save(state)
+        })?;
+        Ok(key)
+    }
+}
+
+fn check_alone(state: &State) -> Result<()> {
+    if state.is_alone() { Ok(()) } else { Err(Error::AlreadyJoined) }
 }

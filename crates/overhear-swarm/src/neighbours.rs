@@ -1,21 +1,21 @@
-//! Whom to have as neighbours. Each member links to the next one round the ring of keys that it can
-//! reach, which keeps the swarm in one piece, and to a few at random, which keeps paths short.
-//! With the links that others make to it, it has about log2 N + 1.
+//! Which members to have as neighbours. The keys form a ring. Each member links to the next one on
+//! the ring that it can reach, which keeps the swarm connected, and to a few at random, which keeps
+//! paths short. With the links that others make to it, it has about log2 N + 1 neighbours.
 
 use overhear_overlay::PeerId;
 
-/// How a member looks from here.
+/// How likely this peer is to get a link to a member.
 #[derive(Clone, Copy, PartialEq)]
-pub(crate) enum Standing {
+pub(crate) enum Reachability {
     Linked,
     /// It is being dialled, or could be.
-    Hopeful,
-    /// It failed lately, or is taking long.
-    Doubtful,
+    Likely,
+    /// Its last dial failed, or this one is slow.
+    Unlikely,
 }
 
-/// The other members, in the orders in which they are tried. A member who joins or leaves changes
-/// no other's place, so few links change.
+/// The other members, in the orders in which they are tried. The rest keep their order when a
+/// member joins or leaves, so few links change.
 #[derive(Default)]
 pub(crate) struct Preference {
     ring: Vec<PeerId>,
@@ -24,9 +24,9 @@ pub(crate) struct Preference {
 
 #[derive(Default)]
 pub(crate) struct Choice {
-    /// Linked or worth dialling, whatever their standing.
+    /// Linked or worth dialling, whatever their reachability.
     pub wanted: Vec<PeerId>,
-    /// Whether every place has a linked member.
+    /// Whether every slot has a linked member.
     pub is_filled: bool,
 }
 
@@ -39,28 +39,29 @@ impl Preference {
         Self { ring, shuffled }
     }
 
-    pub fn choose(&self, standing: impl Fn(PeerId) -> Standing) -> Choice {
+    pub fn choose(&self, reachability: impl Fn(PeerId) -> Reachability) -> Choice {
         let shortcuts = ((self.ring.len() + 1).ilog2() as usize / 2).max(1);
         let mut choice = Choice { wanted: Vec::new(), is_filled: true };
-        for (order, mut places) in [(&self.ring, 1), (&self.shuffled, shortcuts)] {
-            // Each doubtful member lets one more be dialled at once, so a swarm that is mostly
+        for (order, mut slots) in [(&self.ring, 1), (&self.shuffled, shortcuts)] {
+            // Each unlikely member lets one more be dialled at once, so a swarm that is mostly
             // offline is searched through in a few rounds.
-            let mut dials = places;
+            let mut dials = slots;
             let taken = choice.wanted.clone();
             for &peer in order.iter().filter(|peer| !taken.contains(peer)) {
-                if places == 0 || dials == 0 {
+                if slots == 0 || dials == 0 {
                     break;
                 }
                 choice.wanted.push(peer);
-                match standing(peer) {
-                    Standing::Linked => (places, dials) = (places - 1, dials - 1),
-                    Standing::Hopeful => dials -= 1,
-                    Standing::Doubtful => dials += 1,
+                match reachability(peer) {
+                    Reachability::Linked => (slots, dials) = (slots - 1, dials - 1),
+                    Reachability::Likely => dials -= 1,
+                    Reachability::Unlikely => dials += 1,
                 }
             }
-            choice.is_filled &= places == 0;
+            choice.is_filled &= slots == 0;
         }
-        choice.is_filled |= self.ring.iter().all(|peer| standing(*peer) == Standing::Linked);
+        choice.is_filled |=
+            self.ring.iter().all(|peer| reachability(*peer) == Reachability::Linked);
         choice
     }
 }
@@ -86,12 +87,17 @@ mod tests {
                 (0..count).filter(|at| *at == 0 || rng.random_bool(online_share)),
             );
             let place = |peer: PeerId| ids.iter().position(|id| *id == peer).unwrap();
-            let standing = |peer| {
-                if online.contains(&place(peer)) { Standing::Linked } else { Standing::Doubtful }
+            let reachability = |peer| {
+                if online.contains(&place(peer)) {
+                    Reachability::Linked
+                } else {
+                    Reachability::Unlikely
+                }
             };
             let mut graph = Graph { neighbours: vec![BTreeSet::new(); count] };
             for &at in &online {
-                let wanted = Preference::new(ids[at], ids.iter().copied()).choose(standing).wanted;
+                let wanted =
+                    Preference::new(ids[at], ids.iter().copied()).choose(reachability).wanted;
                 for other in wanted.into_iter().map(place).filter(|other| online.contains(other)) {
                     graph.neighbours[at].insert(other);
                     graph.neighbours[other].insert(at);

@@ -3,18 +3,23 @@
 use std::fs::File;
 use std::num::NonZeroUsize;
 use std::sync::Arc;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use overhear_library::Library;
 use tokio::sync::Mutex;
 
+use crate::driver;
+use crate::error::{Error, Result};
 use crate::home::Home;
-use crate::{Error, Invitation, Removal, Result, Settings, Status, Swarm, membership};
+use crate::settings::Settings;
+use crate::status::{Invitation, Removal, Status};
+use crate::swarm::Swarm;
+use crate::ticket::{self, OpenTicket};
 
-/// How long to wait for another process that speaks for this database.
-pub const LOCK_WAIT: Duration = Duration::from_secs(30);
+/// How long to wait for another process that uses this database's key.
+pub const LOCK_TIMEOUT: Duration = Duration::from_secs(30);
 /// How often to try for that lock.
-pub const LOCK_PAUSE: Duration = Duration::from_millis(25);
+pub const LOCK_RETRY_INTERVAL: Duration = Duration::from_millis(25);
 
 /// A database's part in a swarm. No port is open until the user invites, joins or names an address.
 pub struct Peering {
@@ -24,6 +29,7 @@ pub struct Peering {
     slot: Mutex<Slot>,
 }
 
+/// What this process holds: the lock on the key, and the node that runs with it.
 #[derive(Default)]
 struct Slot {
     lock: Option<File>,
@@ -33,7 +39,7 @@ struct Slot {
 impl Slot {
     async fn stop(&mut self) {
         if let Some(swarm) = self.swarm.take() {
-            swarm.stop().await;
+            driver::stop(&swarm).await;
         }
     }
 }
@@ -44,13 +50,13 @@ impl Peering {
         Self { home: Home::of(library.folder()), library, threads, slot: Mutex::default() }
     }
 
-    /// Takes the sole right to speak for the database, unless another process has it.
-    pub fn try_claim(&mut self) -> Result<bool> {
+    /// Takes the lock on the database's key. Returns `false` if another process has it.
+    pub fn try_lock(&mut self) -> Result<bool> {
         self.slot.get_mut().lock = self.home.try_lock()?;
         Ok(self.slot.get_mut().lock.is_some())
     }
 
-    /// For a node that stays: remembers `changes`, and opens the port if there is a reason to.
+    /// For a server: remembers `changes`, and opens the port if there is a reason to.
     pub async fn serve(&self, changes: Settings) -> Result<()> {
         if changes.listen.is_some() || self.home.is_in_swarm() {
             self.open(changes).await?;
@@ -62,12 +68,15 @@ impl Peering {
 
     /// The running swarm, started or restarted if need be.
     async fn open(&self, changes: Settings) -> Result<Arc<Swarm>> {
-        let (mut slot, began) = (self.slot.lock().await, std::time::Instant::now());
+        let mut slot = self.slot.lock().await;
+        let started = Instant::now();
         while slot.lock.is_none() {
             slot.lock = self.home.try_lock()?;
             if slot.lock.is_none() {
-                (began.elapsed() < LOCK_WAIT).then_some(()).ok_or(Error::InUse)?;
-                tokio::time::sleep(LOCK_PAUSE).await;
+                if started.elapsed() >= LOCK_TIMEOUT {
+                    return Err(Error::InUse);
+                }
+                tokio::time::sleep(LOCK_RETRY_INTERVAL).await;
             }
         }
         let old = match &slot.swarm {
@@ -82,13 +91,15 @@ impl Peering {
             return Ok(swarm.clone());
         }
         let swarm =
-            Swarm::start(self.library.clone(), self.threads, self.home.clone(), settings).await?;
+            driver::start(self.library.clone(), self.threads, self.home.clone(), settings).await?;
         Ok(slot.swarm.insert(swarm).clone())
     }
 
     /// The swarm that the user has founded or joined.
     pub async fn swarm(&self) -> Result<Arc<Swarm>> {
-        self.home.is_in_swarm().then_some(()).ok_or(Error::NoSwarm)?;
+        if !self.home.is_in_swarm() {
+            return Err(Error::NoSwarm);
+        }
         self.open(Settings::default()).await
     }
 
@@ -104,14 +115,25 @@ impl Peering {
     }
 
     /// Makes a ticket for one new member.
-    pub async fn invite(&self, life: Duration, changes: Settings) -> Result<Invitation> {
-        membership::check_ticket_life(life)?;
-        self.open(changes).await?.invite(life)
+    pub async fn invite(&self, lifetime: Duration, changes: Settings) -> Result<Invitation> {
+        ticket::check_lifetime(lifetime)?;
+        self.open(changes).await?.invite(lifetime)
+    }
+
+    /// The tickets that this peer made, and that can still be used.
+    pub fn tickets(&self) -> Result<Vec<OpenTicket>> {
+        Ok(self.home.membership()?.map(|membership| membership.tickets.list()).unwrap_or_default())
+    }
+
+    /// Cancels the open ticket with this id, or all for `None`, and returns what it cancelled.
+    pub async fn cancel_tickets(&self, id: Option<&str>) -> Result<Vec<OpenTicket>> {
+        self.swarm().await?.cancel_tickets(id)
     }
 
     /// Redeems a ticket.
     pub async fn join(&self, ticket: &str, changes: Settings) -> Result<Status> {
-        let (ticket, was_open) = (ticket.parse()?, self.slot.lock().await.swarm.is_some());
+        let ticket = ticket.parse()?;
+        let was_open = self.slot.lock().await.swarm.is_some();
         let swarm = self.open(changes).await?;
         let joined = swarm.join(ticket).await;
         if !was_open && !self.home.is_in_swarm() {
@@ -122,16 +144,30 @@ impl Peering {
 
     /// Removes the member with this name or id.
     pub async fn remove(&self, name: &str) -> Result<Removal> {
-        self.swarm().await?.remove(Some(name)).await
+        self.swarm().await?.remove(name).await
     }
 
     /// Leaves the swarm, closes the port and deletes the key.
     pub async fn leave(&self) -> Result<Removal> {
-        let removal = self.swarm().await?.remove(None).await?;
+        let removal = self.swarm().await?.leave().await?;
         let mut slot = self.slot.lock().await;
         slot.stop().await;
         self.home.forget_swarm()?;
         Ok(removal)
+    }
+
+    /// Gives this database a new key, as a member of the same swarm. A copy of a database needs one.
+    pub async fn rekey(&self, changes: Settings) -> Result<Status> {
+        // A wrong setting should fail before the key changes.
+        self.home.settings()?.with(changes.clone())?;
+        let key = self.swarm().await?.admit_new_key().await?;
+        {
+            let mut slot = self.slot.lock().await;
+            slot.stop().await;
+            self.home.save_key(&key)?;
+        }
+        self.open(changes).await?;
+        self.status().await
     }
 
     /// Closes the port.

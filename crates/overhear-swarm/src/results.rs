@@ -11,7 +11,7 @@ use overhear_overlay::{MAX_TIMEOUT, Report, Route, Search};
 use serde::{Deserialize, Serialize};
 use utoipa::{IntoParams, ToSchema};
 
-use crate::status::hex;
+use crate::ids::hex;
 use crate::{Error, Member, Presence, Result};
 
 /// A phrase's survivors must be decoded, which takes longer than any other search.

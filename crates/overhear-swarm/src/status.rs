@@ -7,12 +7,13 @@ use overhear_overlay::PeerId;
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
+use crate::error::{Error, Result};
+use crate::ids::{SHORT_ID_DIGITS, hex, short_id};
+use crate::problem::Problem;
 use crate::record::MAX_NAME_CHARS;
+use crate::roster::Overruled;
 use crate::state::{Peer, State};
-use crate::{Error, Problem, Result, Swarm};
-
-/// The digits of an id that stand for a member without a name.
-const SHORT_ID_DIGITS: usize = 8;
+use crate::ticket::OpenTicket;
 
 /// This peer's swarm.
 #[derive(Clone, Debug, Default, Serialize, Deserialize, ToSchema)]
@@ -20,6 +21,14 @@ const SHORT_ID_DIGITS: usize = 8;
 pub struct Status {
     /// By name, this peer among them. There are none until it invites or joins.
     pub members: Vec<Member>,
+    /// The tickets that this peer made, and that can still be used.
+    pub tickets: Vec<OpenTicket>,
+    /// The removals that do not count, because their signers were removed.
+    pub conflicts: Vec<Conflict>,
+    /// Whether this peer knows that it was removed.
+    pub removed: bool,
+    /// Whether another running copy of this database has the same key.
+    pub shared_key: bool,
     /// Where this peer can be reached. There are none while its port is closed.
     pub addresses: Vec<String>,
     /// The relay that it uses, followed by "(unreachable)" while it is.
@@ -33,17 +42,17 @@ pub struct Status {
 pub struct Member {
     /// Its public key.
     pub id: String,
-    /// No two members have the same: an id's start is added to a name that others have too.
+    /// It is unique: the start of the id is added to a name that others have too.
     pub name: String,
-    /// How this peer stands with it.
+    /// Whether this peer is connected to it.
     pub state: Presence,
     /// The member that admitted it, unless that has gone.
     pub invited_by: Option<String>,
-    /// What went wrong with its last connection, other than its going offline.
+    /// What is wrong, other than its being offline, as the rest of a sentence about it.
     pub problem: Option<String>,
 }
 
-/// How this peer stands with a member.
+/// Whether this peer is connected to a member.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, ToSchema)]
 #[serde(rename_all = "lowercase")]
 pub enum Presence {
@@ -60,115 +69,173 @@ pub enum Presence {
     Unknown,
 }
 
-/// A ticket, and its end.
+/// A removal that does not count, because its signer was removed.
 #[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
+pub struct Conflict {
+    /// The name of the member that stays.
+    pub stays: String,
+    /// Its id.
+    pub stays_id: String,
+    /// The name of the peer that is out, and that signed the removal.
+    pub removed: String,
+    /// Its id.
+    pub removed_id: String,
+    /// Whether a third member would still decide it, by removing one of the two.
+    pub open: bool,
+    /// What happened, for people.
+    pub summary: String,
+}
+
+/// A new ticket.
+#[derive(Clone, Serialize, Deserialize, ToSchema)]
 pub struct Invitation {
-    /// For one `peer join`.
+    /// The secret text that lets one peer join.
     pub ticket: String,
+    /// What to cancel it by.
+    pub id: String,
     /// In seconds since 1970.
     pub expires: u64,
 }
 
-/// A member has left or was removed.
+/// What came of removing a member, or of leaving.
 #[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
 pub struct Removal {
-    /// Who.
+    /// Who was to go.
     pub member: Member,
     /// How many members were told at once. They tell the rest.
     pub told: usize,
+    /// Whether it counts. It does not if this peer had been removed, and still is.
+    pub in_force: bool,
+    /// Whether the member is nearer the founder, and so can overturn this unless another member
+    /// removes it too.
+    pub needs_second: bool,
+    /// The names of those whom the member had removed in a conflict, and who are members again.
+    pub reinstated: Vec<String>,
+    /// How many of this peer's open tickets were cancelled with it.
+    pub tickets_cancelled: usize,
 }
 
-/// A key as 64 hexadecimal digits.
-pub fn hex(PeerId(key): PeerId) -> String {
-    blake3::Hash::from(key).to_string()
+/// The names that tell some peers apart.
+struct Names<'a> {
+    state: &'a State,
+    /// How many of the peers chose each name.
+    uses: BTreeMap<String, usize>,
+}
+
+impl<'a> Names<'a> {
+    fn new(state: &'a State, peers: &BTreeSet<PeerId>) -> Self {
+        let mut names = Self { state, uses: BTreeMap::new() };
+        for peer in peers {
+            let name = names.chosen(*peer);
+            *names.uses.entry(name).or_default() += 1;
+        }
+        names
+    }
+
+    /// `#` is reserved for marking the names that are not unique.
+    fn chosen(&self, peer: PeerId) -> String {
+        let given = self.state.roster.card(peer).and_then(|card| card.name.as_deref());
+        match plain_text(given.unwrap_or_default(), MAX_NAME_CHARS).trim() {
+            "" => short_id(peer),
+            name => name.replace('#', "_"),
+        }
+    }
+
+    fn unique(&self, peer: PeerId) -> String {
+        let name = self.chosen(peer);
+        match self.uses.get(&name) {
+            Some(2..) => format!("{name}#{}", short_id(peer)),
+            _ => name,
+        }
+    }
 }
 
 impl State {
-    fn members(&self) -> Vec<(PeerId, Member)> {
-        let chosen = |id| {
-            Some(plain_text(self.roster.card(id)?.name.as_ref()?, MAX_NAME_CHARS).trim().to_owned())
-        };
-        let short = |id| hex(id)[..SHORT_ID_DIGITS].to_owned();
-        // `#` is left to mark the names that are not unique.
-        let plain = |id| {
-            chosen(id)
-                .filter(|name| !name.is_empty())
-                .map_or_else(|| short(id), |name| name.replace('#', "_"))
-        };
-        // This peer is listed whatever the records say, so that it can always leave.
-        let ids = BTreeSet::from_iter(self.roster.members().chain([self.me]));
-        let mut bearers: BTreeMap<String, usize> = BTreeMap::new();
-        ids.iter().for_each(|&id| *bearers.entry(plain(id)).or_default() += 1);
-        let name = |id| match plain(id) {
-            name if bearers[&name] > 1 => format!("{name}#{}", short(id)),
-            name => name,
-        };
-        let member = |id| {
-            let peer = self.peers.get(&id);
-            let (link, problem) =
-                (peer.and_then(Peer::synced_link), peer.and_then(|peer| peer.problem));
-            let state = match (link, problem) {
-                _ if id == self.me => Presence::Own,
-                (Some(link), _) if link.is_neighbour() => Presence::Neighbour,
-                (Some(_), _) => Presence::Connected,
-                (None, None | Some(Problem::Done)) => Presence::Unknown,
-                (None, Some(_)) => Presence::Offline,
-            };
-            let problem =
-                problem.filter(|problem| !matches!(problem, Problem::Done | Problem::Offline));
-            let invited_by =
-                self.roster.sponsor(id).filter(|sponsor| self.roster.has(*sponsor)).map(name);
-            (
-                id,
-                Member {
-                    id: hex(id),
-                    name: name(id),
-                    state,
-                    invited_by,
-                    problem: problem.map(|problem| problem.to_string()),
-                },
-            )
-        };
-        let mut members = Vec::from_iter(ids.into_iter().map(member));
-        members.sort_by(|a, b| a.1.name.cmp(&b.1.name));
+    /// This peer is listed whatever the records say, so that it can always leave.
+    fn listed(&self) -> BTreeSet<PeerId> {
+        self.roster.members().chain([self.me]).collect()
+    }
+
+    pub(crate) fn members(&self) -> Vec<Member> {
+        let listed = self.listed();
+        let names = Names::new(self, &listed);
+        let mut members = Vec::from_iter(listed.iter().map(|id| self.describe(*id, &names)));
+        members.sort_by(|a, b| a.name.cmp(&b.name));
         members
     }
 
-    /// `None` is this peer.
-    pub(crate) fn member_named(&self, name: Option<&str>) -> Result<(PeerId, Member)> {
-        let mut members = self.members();
-        members.retain(|(id, member)| match name {
-            None => *id == self.me,
-            Some(name) => {
+    /// Any peer that was ever admitted, under a name that no member has.
+    pub(crate) fn member(&self, id: PeerId) -> Member {
+        let mut peers = self.listed();
+        peers.insert(id);
+        self.describe(id, &Names::new(self, &peers))
+    }
+
+    fn describe(&self, id: PeerId, names: &Names<'_>) -> Member {
+        let peer = self.peers.get(&id);
+        let problem = peer.and_then(|peer| peer.problem);
+        let state = match (peer.and_then(Peer::synced_link), problem) {
+            _ if id == self.me => Presence::Own,
+            (Some(link), _) if link.is_neighbour() => Presence::Neighbour,
+            (Some(_), _) => Presence::Connected,
+            (None, None | Some(Problem::Done)) => Presence::Unknown,
+            (None, Some(_)) => Presence::Offline,
+        };
+        let problem = match problem {
+            _ if self.roster.is_out(id) => Some("was removed".into()),
+            _ if self.is_key_shared(id) => Some("runs twice with one key".into()),
+            None | Some(Problem::Done | Problem::Offline) => None,
+            Some(problem) => Some(problem.to_string()),
+        };
+        let sponsor = self.roster.sponsor(id).filter(|sponsor| self.roster.is_member(*sponsor));
+        let invited_by = sponsor.map(|sponsor| names.unique(sponsor));
+        Member { id: hex(id), name: names.unique(id), state, invited_by, problem }
+    }
+
+    /// Finds a peer to remove, by its name, its id or the start of that. One that another member
+    /// has removed can be removed again, which settles a conflict.
+    pub(crate) fn find_removable(&self, name: &str) -> Result<PeerId> {
+        let matching = |peers: BTreeSet<PeerId>| {
+            let names = Names::new(self, &peers);
+            Vec::from_iter(peers.into_iter().filter(|&id| {
+                let chosen = names.chosen(id);
                 let is_id =
-                    name.len() >= SHORT_ID_DIGITS && member.id.starts_with(&name.to_lowercase());
-                is_id || member.name == name || member.name.split('#').next() == Some(name)
-            }
-        });
-        let name = name.unwrap_or_default().into();
-        match members.len() {
-            0 => Err(Error::NoSuchMember(name)),
-            1 => Ok(members.swap_remove(0)),
-            several => Err(Error::Namesakes(several, name)),
+                    name.len() >= SHORT_ID_DIGITS && hex(id).starts_with(&name.to_lowercase());
+                is_id || name == chosen || name == format!("{chosen}#{}", short_id(id))
+            }))
+        };
+        let mut found = matching(self.listed());
+        if found.is_empty() {
+            let removed = self.roster.removed();
+            found = matching(removed.filter(|id| !self.roster.has_removal(self.me, *id)).collect());
+        }
+        match found[..] {
+            [] => Err(Error::NoSuchMember { name: name.into() }),
+            [id] if id == self.me => Err(Error::RemovesItself),
+            [id] => Ok(id),
+            _ => Err(Error::AmbiguousName { name: name.into(), count: found.len() }),
         }
     }
-}
 
-impl Swarm {
-    /// The members by name, this peer among them.
-    pub fn members(&self) -> Vec<Member> {
-        self.view().members().into_iter().map(|(_, member)| member).collect()
+    pub(crate) fn conflicts(&self) -> Vec<Conflict> {
+        self.roster.overruled().into_iter().map(|overruled| self.conflict(overruled)).collect()
     }
 
-    pub(crate) fn status(&self) -> Status {
-        Status {
-            members: if self.home.is_in_swarm() { self.members() } else { Vec::new() },
-            addresses: self.endpoint.addr().ip_addrs().map(ToString::to_string).collect(),
-            relay: self.settings.relay().map(|relay| match self.check_relay() {
-                Ok(()) => relay.into(),
-                Err(_) => format!("{relay} (unreachable)"),
-            }),
-            lan: self.settings.lan == Some(true),
-        }
+    pub(crate) fn conflict(&self, overruled: Overruled) -> Conflict {
+        let Member { name: stays, id: stays_id, .. } = self.member(overruled.member);
+        let Member { name: removed, id: removed_id, .. } = self.member(overruled.signer);
+        let summary = match (overruled.is_mutual, overruled.is_final) {
+            (true, false) => format!(
+                "{stays} and {removed} removed each other; {stays} stays, by the order of admission"
+            ),
+            (true, true) => format!(
+                "{stays} and {removed} removed each other; {stays} stays, since another member \
+                 removed {removed} too"
+            ),
+            (false, _) => format!(
+                "{removed} removed {stays}, which does not count, since {removed} was removed itself"
+            ),
+        };
+        Conflict { stays, stays_id, removed, removed_id, open: !overruled.is_final, summary }
     }
 }

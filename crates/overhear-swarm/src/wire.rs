@@ -1,27 +1,33 @@
-//! What travels on a connection: one stream each way, of messages that follow their lengths.
+//! What travels on a connection: one stream each way, of length-prefixed messages.
 //!
-//! The dialler sends a [`Hello`], and gets a [`Welcome`] or is hung up on with a [`Problem`].
+//! The dialler sends a [`Hello`], and gets a [`Welcome`] or the connection is closed with a
+//! [`Problem`].
+
+use std::time::Duration;
 
 use iroh::endpoint::{RecvStream, SendStream};
 use overhear_overlay::{MAX_MESSAGE_BYTES, PeerId};
-use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use tokio::io::AsyncReadExt;
 
-use crate::Problem;
+use crate::codec::{decode, encode};
+use crate::problem::Problem;
 use crate::record::Record;
 use crate::roster::Roster;
 
 /// The protocol's name in the TLS handshake. Any change to a message, or to what a query or a
 /// score means, needs a new one.
-pub const PROTOCOL: &[u8] = b"overhear/1";
+pub const PROTOCOL: &[u8] = b"overhear/2";
 /// All that a stranger can make a peer read. It holds the longest chain of admissions.
 pub(crate) const MAX_GREETING_BYTES: usize = 320 << 10;
+/// How long either side waits for the other's greeting.
+pub(crate) const GREETING_TIMEOUT: Duration = Duration::from_secs(10);
 pub(crate) const MAX_FRAME_BYTES: usize = MAX_MESSAGE_BYTES + 16;
-/// So many of the largest records fit in a frame.
-pub(crate) const RECORDS_A_FRAME: usize = 48;
+/// This many records of the largest size fit in a frame.
+pub(crate) const RECORDS_PER_FRAME: usize = 24;
 
-#[derive(Debug, Serialize, Deserialize)]
+/// It has no `Debug`, which keeps a ticket's secret out of logs.
+#[derive(Serialize, Deserialize)]
 pub(crate) enum Hello {
     Join {
         secret: [u8; 16],
@@ -31,12 +37,15 @@ pub(crate) enum Hello {
         chain: Vec<Record>,
         purpose: Purpose,
     },
+    /// The dialler's [`Roster::evidence`], in exchange for the other side's. It is all that two
+    /// peers say to each other when one of them was removed.
+    Evidence(Vec<Record>),
 }
 
 #[derive(Debug, Serialize, Deserialize)]
 pub(crate) enum Purpose {
-    /// [`Frame`]s follow, both ways. `life` is new whenever a node starts.
-    Link { life: u64 },
+    /// [`Frame`]s follow, both ways. `incarnation` is a random number, new at each start.
+    Link { incarnation: u64 },
     /// The file's bytes follow the welcome.
     Fetch { hash: [u8; 32], offset: u64 },
 }
@@ -44,14 +53,15 @@ pub(crate) enum Purpose {
 #[derive(Debug, Serialize, Deserialize)]
 pub(crate) enum Welcome {
     Joined { founder: PeerId, records: Vec<Record> },
-    Link { life: u64 },
+    Link { incarnation: u64 },
     File,
+    Evidence(Vec<Record>),
 }
 
 #[derive(Debug, Serialize, Deserialize)]
 pub(crate) enum Frame {
-    /// Of the sender's roster. It comes first, and is answered with all records if they differ, and
-    /// then with `Synced`.
+    /// The digest of the sender's roster. It comes first. The receiver sends all its records if its
+    /// own digest differs, and then `Synced`.
     Digest([u8; 32]),
     Records(Vec<Record>),
     Synced,
@@ -60,15 +70,15 @@ pub(crate) enum Frame {
     Overlay(#[serde(with = "serde_bytes")] Vec<u8>),
 }
 
-pub(crate) fn encode(value: &impl Serialize) -> Vec<u8> {
-    postcard::to_stdvec(value).expect("every message can be encoded")
-}
-
-pub(crate) fn decode<T: DeserializeOwned>(bytes: &[u8]) -> Result<T, Problem> {
-    match postcard::take_from_bytes(bytes) {
-        Ok((value, [])) => Ok(value),
-        _ => Err(Problem::Malformed),
-    }
+/// As many of `records`, from the first, as a greeting can hold.
+pub(crate) fn fit_in_greeting(records: Vec<Record>) -> Vec<Record> {
+    // The message's variant and the list's length take a few bytes.
+    let mut bytes = 16;
+    let fits = |record: &Record| {
+        bytes += encode(record).len();
+        bytes <= MAX_GREETING_BYTES
+    };
+    records.into_iter().take_while(fits).collect()
 }
 
 pub(crate) fn framed(message: &impl Serialize) -> Vec<u8> {
@@ -105,10 +115,10 @@ pub fn is_message(bytes: &[u8]) -> bool {
     };
     let (hello, welcome, frame) = (decode(bytes), decode(bytes), decode(bytes));
     let is_any = hello.is_ok() || welcome.is_ok() || frame.is_ok();
-    if let Ok(Hello::Member { chain, .. }) = hello {
-        offer(chain);
+    if let Ok(Hello::Member { chain: records, .. } | Hello::Evidence(records)) = hello {
+        offer(records);
     }
-    if let Ok(Welcome::Joined { records, .. }) = welcome {
+    if let Ok(Welcome::Joined { records, .. } | Welcome::Evidence(records)) = welcome {
         offer(records);
     }
     if let Ok(Frame::Records(records)) = frame {

@@ -18,6 +18,9 @@ pub struct Context {
     /// Print JSON Lines, and nothing else, on standard output
     #[arg(long, global = true)]
     pub json: bool,
+    /// Log what happens in the background on standard error; OVERHEAR_LOG chooses more finely
+    #[arg(long, short, global = true)]
+    pub verbose: bool,
 }
 
 impl Context {

@@ -1,8 +1,10 @@
 //! The `overhear` command: arguments in, results out.
 
+mod advice;
 mod commands;
 mod context;
 mod destination;
+mod logging;
 mod output;
 
 use std::io::ErrorKind;
@@ -36,19 +38,22 @@ enum Outcome {
     Failed = 2,
 }
 
+fn run(context: &Context, command: Command) -> anyhow::Result<Outcome> {
+    logging::start(context.verbose)?;
+    context.start_threads()?;
+    command.run(context)
+}
+
 fn main() -> ExitCode {
     let Arguments { context, command } = Arguments::parse();
-    let outcome =
-        context.start_threads().and_then(|()| command.run(&context)).unwrap_or_else(|error| {
-            // Whoever reads the output has all that they want, as with `| head`.
-            if error
-                .downcast_ref()
-                .is_some_and(|e: &std::io::Error| e.kind() == ErrorKind::BrokenPipe)
-            {
-                return Outcome::Done;
-            }
-            output::note(format!("error: {error}"));
-            Outcome::Failed
-        });
+    let outcome = run(&context, command).unwrap_or_else(|error| {
+        // Whoever reads the output has all that they want, as with `| head`.
+        if error.downcast_ref().is_some_and(|e: &std::io::Error| e.kind() == ErrorKind::BrokenPipe)
+        {
+            return Outcome::Done;
+        }
+        output::note(format!("error: {}", advice::explain(&error)));
+        Outcome::Failed
+    });
     ExitCode::from(outcome as u8)
 }

@@ -27,7 +27,7 @@ async fn present_track(node: Arc<Node>, id: i64) -> Reply<Track> {
         let track = node.library.track(id)?;
         if !track.path.is_file() {
             let reason = format!("{} is missing: is its drive connected?", track.path.display());
-            return Err(ApiError::new(StatusCode::NOT_FOUND, reason));
+            return Err(ApiError::new(StatusCode::NOT_FOUND, reason).with_code("missing"));
         }
         Ok(track)
     })
@@ -91,11 +91,17 @@ async fn wav(State(node): State<Arc<Node>>, Path(id): Path<i64>, headers: Header
                 Err(_) => ControlFlow::Break(()),
             });
         if let Err(error) = written {
-            sender.blocking_send(Err(io::Error::other(format!("{} {error}", path.display())))).ok();
+            let reason = format!("{} {error}", path.display());
+            tracing::warn!("cannot play a track: {reason}");
+            if sender.blocking_send(Err(io::Error::other(reason))).is_err() {
+                tracing::debug!("the player has already gone");
+            }
         }
     });
     let first = receiver.recv().await.transpose();
-    let first = first.map_err(|error| ApiError::new(StatusCode::UNPROCESSABLE_ENTITY, error))?;
+    let first = first.map_err(|error| {
+        ApiError::new(StatusCode::UNPROCESSABLE_ENTITY, error).with_code("unreadable_audio")
+    })?;
     let chunks = stream::iter(first.map(Ok)).chain(stream::poll_fn(move |cx| {
         let _held = &cancel;
         receiver.poll_recv(cx)

@@ -1,4 +1,4 @@
-//! Every failure is a status and `{"error": reason}`.
+//! Every failure is a status and `{"error": reason, "code": name}`.
 
 use axum::Json;
 use axum::http::header::{CONTENT_LENGTH, CONTENT_TYPE, RETRY_AFTER, WWW_AUTHENTICATE};
@@ -15,11 +15,28 @@ pub(crate) struct ApiError {
     status: StatusCode,
     /// The cause, for people.
     error: String,
+    /// The cause's stable name, for programs.
+    code: &'static str,
 }
 
 impl ApiError {
+    /// For a failure that its status describes. Any other needs [`Self::with_code`].
     pub fn new(status: StatusCode, reason: impl ToString) -> Self {
-        Self { status, error: reason.to_string() }
+        let code = match status {
+            StatusCode::UNAUTHORIZED => "unauthorized",
+            StatusCode::FORBIDDEN => "forbidden",
+            StatusCode::NOT_FOUND => "not_found",
+            StatusCode::REQUEST_TIMEOUT => "upload_stalled",
+            StatusCode::PAYLOAD_TOO_LARGE => "too_large",
+            StatusCode::SERVICE_UNAVAILABLE => "busy",
+            _ if status.is_client_error() => "bad_request",
+            _ => "internal",
+        };
+        Self { status, error: reason.to_string(), code }
+    }
+
+    pub fn with_code(self, code: &'static str) -> Self {
+        Self { code, ..self }
     }
 
     pub fn bad_request(reason: impl ToString) -> Self {
@@ -33,6 +50,9 @@ impl ApiError {
 
 impl IntoResponse for ApiError {
     fn into_response(self) -> Response {
+        if self.status == StatusCode::INTERNAL_SERVER_ERROR {
+            tracing::warn!(code = self.code, "a request failed: {}", self.error);
+        }
         let advice = match self.status {
             StatusCode::UNAUTHORIZED => Some([(WWW_AUTHENTICATE, "Bearer")]),
             StatusCode::SERVICE_UNAVAILABLE => Some([(RETRY_AFTER, "1")]),
@@ -57,7 +77,7 @@ impl From<Error> for ApiError {
             Error::InsideShare { .. } => StatusCode::CONFLICT,
             _ => StatusCode::INTERNAL_SERVER_ERROR,
         };
-        Self::new(status, error)
+        Self::new(status, &error).with_code(error.code())
     }
 }
 
@@ -69,7 +89,7 @@ impl From<SearchError> for ApiError {
 
 impl From<std::io::Error> for ApiError {
     fn from(error: std::io::Error) -> Self {
-        Self::new(StatusCode::INTERNAL_SERVER_ERROR, error)
+        Self::new(StatusCode::INTERNAL_SERVER_ERROR, error).with_code("io")
     }
 }
 

@@ -106,7 +106,8 @@ async fn remove(State(node): State<Arc<Node>>, Json(removal): Json<Removal>) -> 
         return Err(ApiError::new(
             StatusCode::CONFLICT,
             "indexing is under way: stop it, or wait for its end",
-        ));
+        )
+        .with_code("indexing"));
     }
     blocking(node, move |node| {
         let paths = removal.paths.iter().map(|text| typed_path(text)).collect::<Reply<Vec<_>>>()?;
@@ -212,4 +213,5 @@ fn unusable(path: &Path, error: &std::io::Error) -> ApiError {
         _ => format!("cannot be read: {error}"),
     };
     ApiError::new(StatusCode::UNPROCESSABLE_ENTITY, format!("{} {cause}", path.display()))
+        .with_code("bad_path")
 }

@@ -2,6 +2,7 @@
 
 mod audio;
 mod auth;
+mod connections;
 mod error;
 mod folders;
 mod jobs;
@@ -16,13 +17,13 @@ mod upload;
 use std::net::{Ipv4Addr, Ipv6Addr, SocketAddr};
 use std::path::PathBuf;
 use std::sync::Arc;
-use std::time::Duration;
 
 use auth::Gate;
 pub use auth::Token;
+use axum::extract::{MatchedPath, Request};
+use axum::middleware::Next;
 use axum::response::{IntoResponse, Response};
 use axum::routing::get;
-use axum::serve::ListenerExt;
 use axum::{Json, Router, middleware};
 use error::ApiError;
 use overhear_library::Scope;
@@ -33,9 +34,6 @@ use utoipa_axum::router::OpenApiRouter;
 
 use crate::running::Claim;
 use crate::{Error, Node, Result, Running};
-
-/// How long requests may go on after the server is told to stop. A track that plays would not end.
-const GRACE: Duration = Duration::from_secs(2);
 
 type Routes = OpenApiRouter<Arc<Node>>;
 type Reply<T = Response> = std::result::Result<T, ApiError>;
@@ -79,14 +77,7 @@ impl Server {
 
     /// Answers requests until `stop` ends.
     pub async fn run(self, stop: impl Future<Output = ()>) {
-        let listener = self.listener.tap_io(|socket| drop(socket.set_nodelay(true)));
-        let (stopping, stopped) = tokio::sync::oneshot::channel::<()>();
-        let serving = axum::serve(listener, self.router)
-            .with_graceful_shutdown(async { drop(stopped.await) });
-        let serving = tokio::spawn(serving.into_future());
-        stop.await;
-        drop(stopping);
-        tokio::time::timeout(GRACE, serving).await.ok();
+        connections::serve(self.listener, self.router, connections::IDLE_TIMEOUT, stop).await;
         self.peering.stop().await;
     }
 }
@@ -119,6 +110,17 @@ fn router(node: Arc<Node>, gate: Gate) -> Router {
         .merge(page::routes(gate))
         .layer(middleware::map_response(error::as_json))
         .layer(middleware::map_response(page::protect))
+        .layer(middleware::from_fn(log_request))
+}
+
+/// It logs the route's pattern, since the address itself may hold the token or a ticket.
+async fn log_request(request: Request, next: Next) -> Response {
+    let method = request.method().clone();
+    let route = request.extensions().get::<MatchedPath>().cloned();
+    let response = next.run(request).await;
+    let route = route.as_ref().map_or("(no route)", MatchedPath::as_str);
+    tracing::debug!("{method} {route}: {}", response.status());
+    response
 }
 
 /// The same JSON as the command line prints.

@@ -46,3 +46,37 @@ test("two people meet, share, search across both libraries, download and part", 
   await press(ada, "Remove");
   await ada.getByText("Bo", { exact: true }).waitFor({ state: "detached" });
 });
+
+test("a ticket is cancelled, and a third member settles a conflict", async (t) => {
+  const browser = await launch();
+  const start = () => serve([], ["--peer-listen", "127.0.0.1:0"]);
+  const [ada, bo, cy] = [await start(), await start(), await start()];
+  async function call({ url, token }, path, body = {}) {
+    const headers = { authorization: `Bearer ${token}`, "content-type": "application/json" };
+    const response = await fetch(`${url}/api/peers/${path}`, {
+      method: "POST",
+      headers,
+      body: JSON.stringify(body),
+    });
+    assert.ok(response.ok, path);
+    return response.json();
+  }
+  for (const [guest, name] of [
+    [bo, "Bo"],
+    [cy, "Cy"],
+  ]) {
+    await call(guest, "join", { ticket: (await call(ada, "invite", { name: "Ada" })).ticket, name });
+  }
+  const page = await open(t, browser, `${cy.link}#/peers`);
+
+  await press(page, `Cancel ticket ${(await call(cy, "invite")).id}`);
+  await page.getByText("Open tickets").waitFor({ state: "detached" });
+
+  await call(bo, "remove", { member: "Ada" });
+  await call(ada, "remove", { member: "Bo" });
+  await page.getByText("Ada and Bo removed each other; Ada stays").waitFor();
+  await press(page, "Remove Ada instead");
+  await press(page, "Remove");
+  await page.getByText("Bo is a member again.").waitFor();
+  await page.getByText("Bo stays, since another member removed Ada too").waitFor();
+});

@@ -9,13 +9,30 @@ import { queryString } from "./dom.js";
  * @property {AbortSignal} [signal]
  */
 
+/**
+ * What to do about an error, by its code, in the page's terms.
+ * @type {Record<string, string>}
+ */
+const REMEDIES = {
+  no_swarm: "invite someone, or join, under Peers",
+  already_joined: "leave it first",
+  removed: "leave the swarm, and ask for a new ticket",
+  shared_key: "give one of the two a new key first",
+  bad_ticket: "paste all of the text that you were sent",
+  too_many_tickets: "cancel some",
+  ticket_refused: "ask for a new one",
+  inviter_offline: "overhear must be running there, and on another network you both need a relay",
+  needs_relay: "start overhear with that relay",
+};
+
 export class ApiError extends Error {
   /**
    * @param {string} message
    * @param {number} status 0 if the server was not reached.
+   * @param {string} [code]
    */
-  constructor(message, status) {
-    super(message);
+  constructor(message, status, code = "") {
+    super(code in REMEDIES ? `${message}: ${REMEDIES[code]}` : message);
     this.status = status;
   }
 }
@@ -36,7 +53,7 @@ export async function request(method, path, { query = {}, body, signal } = {}) {
   if (response.ok) return response;
   // A proxy's own errors are not JSON.
   const failure = await response.json().catch(() => ({ error: `the server answered ${response.status}` }));
-  throw new ApiError(failure.error, response.status);
+  throw new ApiError(failure.error, response.status, failure.code);
 }
 
 /** @type {<Answer>(path: string, call?: Call) => Promise<Answer>} */
@@ -53,7 +70,7 @@ export const post = async (path, call) => (await request("POST", path, call)).js
  * @returns {AsyncGenerator<unknown>}
  */
 export async function* lines(method, path, call) {
-  const { body } = await request(method, path, call);
+  const { body, status } = await request(method, path, call);
   const reader = body?.pipeThrough(new TextDecoderStream()).getReader();
   for (let rest = "", isOver = !reader; !isOver; ) {
     const piece = await reader?.read().catch(() => unreachable(call.signal));
@@ -61,7 +78,7 @@ export async function* lines(method, path, call) {
     const texts = (rest + (piece?.value ?? "\n")).split("\n");
     rest = texts.pop() ?? "";
     for (const line of texts.filter(Boolean).map((text) => JSON.parse(text))) {
-      if (line.error) throw new Error(line.error);
+      if (line.error) throw new ApiError(line.error, status, line.code);
       yield line;
     }
   }

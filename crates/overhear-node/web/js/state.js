@@ -1,6 +1,6 @@
 // What the server is doing, and whether it can be reached.
 
-/** @import { Indexing, Member, Status } from "./types.js" */
+/** @import { Indexing, Status, Swarm } from "./types.js" */
 import { ApiError, get } from "./api.js";
 
 const BUSY_POLL_MS = 400;
@@ -13,7 +13,7 @@ export const state = {
   indexing: undefined,
   /** @type {Status | undefined} */
   status: undefined,
-  /** @type {{members: Member[]} | undefined} */
+  /** @type {Swarm | undefined} */
   peers: undefined,
 };
 
@@ -42,7 +42,7 @@ export function onLibraryChange(listener) {
 /** Polls, because an open stream would take one of the six connections that all tabs share. */
 export async function refresh() {
   try {
-    /** @type {[Indexing, {members: Member[]}]} */
+    /** @type {[Indexing, Swarm]} */
     const [indexing, peers] = await Promise.all([get("index"), get("peers")]);
     if (indexing.generation !== state.indexing?.generation || state.connection !== "fine") {
       state.status = await get("status");

@@ -55,6 +55,20 @@
  * @property {string} [problem]
  */
 
+/**
+ * @typedef {object} Conflict
+ * @property {string} stays
+ * @property {string} stays_id
+ * @property {string} removed
+ * @property {string} removed_id
+ * @property {boolean} open
+ * @property {string} summary
+ */
+
+/** @typedef {{id: string, expires: number}} OpenTicket */
+/** @typedef {{in_force: boolean, needs_second: boolean, reinstated: string[], tickets_cancelled: number}} Removal */
+/** @typedef {{members: Member[], tickets: OpenTicket[], conflicts: Conflict[], removed: boolean, shared_key: boolean}} Swarm */
+
 /** @typedef {Track & Details & Holding} Match */
 /** @typedef {{matches: Match[], peers?: Reach, done?: boolean}} Answer */
 /** @typedef {"find" | "hum" | "similar" | "versions"} Kind */

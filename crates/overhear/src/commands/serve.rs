@@ -8,7 +8,7 @@ use anyhow::{Result, bail};
 use overhear_node::http::{Server, Token};
 use overhear_node::{Node, Running};
 
-use super::peers::Presenting;
+use super::peers::PeerSettings;
 use crate::Outcome;
 use crate::context::Context;
 use crate::output;
@@ -25,7 +25,7 @@ pub struct Serve {
     #[arg(long)]
     no_watch: bool,
     #[command(flatten)]
-    presenting: Presenting,
+    settings: PeerSettings,
 }
 
 impl Serve {
@@ -48,7 +48,7 @@ impl Serve {
         let runtime = overhear_node::runtime()?;
         let outcome = runtime.block_on(async {
             let server = Server::bind(node, self.listen, token).await?;
-            server.serve_peers(self.presenting.clone().into()).await?;
+            server.serve_peers(self.settings.clone().into()).await?;
             self.announce(context, server.running(), &folder)?;
             server.run(overhear_node::interrupted()).await;
             Ok(Outcome::Done)

@@ -61,7 +61,8 @@ pub(super) async fn compare(
                 Err(ApiError::new(
                     StatusCode::UNPROCESSABLE_ENTITY,
                     format!("the {which} file {cause}"),
-                ))
+                )
+                .with_code(cause.code()))
             }
             outcome => Ok(json(&outcome?)),
         }

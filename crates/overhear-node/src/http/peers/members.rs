@@ -4,8 +4,8 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use axum::Json;
-use axum::extract::State;
-use overhear_swarm::{Invitation, Peering, Removal, Settings, Status};
+use axum::extract::{Path, State};
+use overhear_swarm::{Invitation, OpenTicket, Peering, Removal, Settings, Status};
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 use utoipa_axum::routes;
@@ -19,7 +19,10 @@ pub(super) fn routes() -> PeerRoutes {
     PeerRoutes::new()
         .routes(routes!(members))
         .routes(routes!(invite))
+        .routes(routes!(tickets, cancel_tickets))
+        .routes(routes!(cancel_ticket))
         .routes(routes!(join))
+        .routes(routes!(rekey))
         .routes(routes!(expel))
         .routes(routes!(leave))
 }
@@ -44,9 +47,27 @@ async fn invite(
     State(peering): State<Arc<Peering>>,
     Json(Invite { hours, settings }): Json<Invite>,
 ) -> Reply {
-    let life =
+    let lifetime =
         Duration::try_from_secs_f64(hours.unwrap_or(TICKET_HOURS) * 3600.0).unwrap_or_default();
-    Ok(json(&peering.invite(life, settings).await?))
+    Ok(json(&peering.invite(lifetime, settings).await?))
+}
+
+/// This peer's tickets that can still be used
+#[utoipa::path(get, path = "/api/peers/tickets", tag = "peers", responses((status = OK, description = "The first to expire comes first", body = [OpenTicket])))]
+async fn tickets(State(peering): State<Arc<Peering>>) -> Reply {
+    Ok(json(&peering.tickets()?))
+}
+
+/// Cancel every open ticket
+#[utoipa::path(delete, path = "/api/peers/tickets", tag = "peers", responses((status = OK, description = "The tickets that were cancelled", body = [OpenTicket])))]
+async fn cancel_tickets(State(peering): State<Arc<Peering>>) -> Reply {
+    Ok(json(&peering.cancel_tickets(None).await?))
+}
+
+/// Cancel one open ticket
+#[utoipa::path(delete, path = "/api/peers/tickets/{id}", tag = "peers", params(("id" = String, Path, description = "The ticket's `id`")), responses((status = OK, description = "The ticket that was cancelled", body = [OpenTicket])))]
+async fn cancel_ticket(State(peering): State<Arc<Peering>>, Path(id): Path<String>) -> Reply {
+    Ok(json(&peering.cancel_tickets(Some(&id)).await?))
 }
 
 #[derive(Serialize, Deserialize, ToSchema)]
@@ -72,13 +93,19 @@ pub(crate) struct Remove {
     pub member: String,
 }
 
-/// Remove a member for good
-#[utoipa::path(post, path = "/api/peers/remove", tag = "peers", request_body = Remove, responses((status = OK, description = "It is removed", body = Removal)))]
+/// Remove a member, and cancel this peer's open tickets
+#[utoipa::path(post, path = "/api/peers/remove", tag = "peers", request_body = Remove, responses((status = OK, description = "The removal is signed", body = Removal)))]
 async fn expel(
     State(peering): State<Arc<Peering>>,
     Json(Remove { member }): Json<Remove>,
 ) -> Reply {
     Ok(json(&peering.remove(&member).await?))
+}
+
+/// Give a copy of a database a key of its own, in the same swarm
+#[utoipa::path(post, path = "/api/peers/rekey", tag = "peers", request_body = Settings, responses((status = OK, description = "This peer is a new member, and the old key stays one", body = Status)))]
+async fn rekey(State(peering): State<Arc<Peering>>, Json(settings): Json<Settings>) -> Reply {
+    Ok(json(&peering.rekey(settings).await?))
 }
 
 /// Leave the swarm

@@ -34,18 +34,28 @@ pub(crate) fn own_router(peering: Arc<Peering>) -> axum::Router {
 impl From<Error> for ApiError {
     fn from(error: Error) -> Self {
         let status = match error {
-            Error::Namesakes(..) | Error::BadTicket | Error::OwnTicket | Error::Invalid(_) => {
-                StatusCode::BAD_REQUEST
+            Error::AmbiguousName { .. }
+            | Error::RemovesItself
+            | Error::BadTicket
+            | Error::OwnTicket
+            | Error::TooManyTickets { .. }
+            | Error::Invalid(_) => StatusCode::BAD_REQUEST,
+            Error::NoSuchMember { .. } | Error::NoSuchTicket | Error::NotOffered => {
+                StatusCode::NOT_FOUND
             }
-            Error::NoSuchMember(_) | Error::NotOffered => StatusCode::NOT_FOUND,
-            Error::NoSwarm | Error::AlreadyJoined | Error::Removed | Error::InUse => {
-                StatusCode::CONFLICT
-            }
-            Error::Join { .. } | Error::Download(_) | Error::Relay(_) => StatusCode::BAD_GATEWAY,
-            Error::Stopped | Error::Listen { .. } | Error::File(_) => {
+            Error::NoSwarm
+            | Error::AlreadyJoined
+            | Error::Removed
+            | Error::SharedKey
+            | Error::InUse => StatusCode::CONFLICT,
+            Error::Join(_)
+            | Error::NeedsRelay { .. }
+            | Error::RelayUnreachable { .. }
+            | Error::Download(_) => StatusCode::BAD_GATEWAY,
+            Error::Stopped | Error::Listen { .. } | Error::Damaged { .. } | Error::File(_) => {
                 StatusCode::INTERNAL_SERVER_ERROR
             }
         };
-        Self::new(status, error)
+        Self::new(status, &error).with_code(error.code())
     }
 }

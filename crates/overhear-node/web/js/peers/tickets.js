@@ -1,10 +1,31 @@
-// Inviting someone, and joining by an invitation.
+// Inviting someone, joining by an invitation, and the tickets that are still open.
 
-import { post } from "../api.js";
+/** @import { OpenTicket } from "../types.js" */
+import { post, request } from "../api.js";
 import { fill, h } from "../dom.js";
 import { sentence } from "../format.js";
-import { button, field, form, openDialog, submitButton, working } from "../parts/controls.js";
+import { button, field, form, openDialog, panel, submitButton, working } from "../parts/controls.js";
 import { refresh, state } from "../state.js";
+
+/** @param {number} unixSeconds */
+const dateAndTime = (unixSeconds) =>
+  new Date(1000 * unixSeconds).toLocaleString([], { dateStyle: "medium", timeStyle: "short" });
+
+/** @param {OpenTicket[]} tickets */
+export function ticketsPanel(tickets) {
+  /** @param {OpenTicket} ticket */
+  const row = ({ id, expires }) =>
+    h(
+      "li",
+      "row slim",
+      h("div", "names", h("span", {}, `Lets one peer in until ${dateAndTime(expires)}`)),
+      h("code", "muted wide", id),
+      button({ icon: "close", label: `Cancel ticket ${id}`, look: "quiet round" }, () =>
+        request("DELETE", `peers/tickets/${id}`).then(refresh),
+      ),
+    );
+  return panel("Open tickets", undefined, h("ul", {}, ...tickets.map(row)));
+}
 
 /** A name is chosen once, on entering a swarm. */
 function nameField() {
@@ -44,7 +65,6 @@ export function invite() {
     /** @type {{ticket: string, expires: number}} */
     const { ticket, expires } = await post("peers/invite", { body: { name: name.value() } });
     const text = h("textarea", { className: "ticket", readOnly: true, ariaLabel: "Ticket", value: ticket });
-    const until = new Date(1000 * expires).toLocaleString([], { dateStyle: "medium", timeStyle: "short" });
     const copied = h("span", { className: "muted", role: "status" });
     const copy = button({ text: "Copy", icon: "copy", look: "primary" }, async () => {
       text.select();
@@ -52,7 +72,7 @@ export function invite() {
       await navigator.clipboard?.writeText(ticket);
       copied.textContent = navigator.clipboard ? "Copied" : "Selected: copy it yourself";
     });
-    const advice = `Send this to one person, in private. They paste it under Peers, Join. It works once, until ${until}.`;
+    const advice = `Send this to one person, in private. They paste it under Peers, Join. It works once, until ${dateAndTime(expires)}.`;
     fill(content, h("p", "muted", advice), text, h("div", "actions end", copied, copy));
     copy.focus();
   });

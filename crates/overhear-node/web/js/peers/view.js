@@ -6,9 +6,10 @@ import { fill, h } from "../dom.js";
 import { dotted } from "../format.js";
 import { button, confirmFirst, notice, panel, viewHeader } from "../parts/controls.js";
 import { onState, refresh, state } from "../state.js";
+import { confirmRemoval, warningPanels } from "./conflicts.js";
 import { cost, lastSearch, reachList, replies } from "./reach.js";
 import { sharesPanel } from "./shares.js";
-import { invite, join } from "./tickets.js";
+import { invite, join, ticketsPanel } from "./tickets.js";
 
 /** @type {Record<Member["state"], string>} */
 const PRESENCE = {
@@ -21,13 +22,15 @@ const PRESENCE = {
 
 /** @returns {View} */
 export function peersView() {
-  const [swarm, search, shares] = [h("div"), h("div"), sharesPanel()];
+  const [swarm, search, shares] = [h("div", "stack"), h("div"), sharesPanel()];
   let shown = "";
   onState(() => {
-    const members = state.peers?.members ?? [];
-    if (shown === JSON.stringify(members)) return;
-    shown = JSON.stringify(members);
-    fill(swarm, members.length ? membersPanel(members) : alone());
+    const { peers } = state;
+    if (shown === JSON.stringify(peers ?? null)) return;
+    shown = JSON.stringify(peers ?? null);
+    if (!peers?.members.length) return fill(swarm, alone());
+    const tickets = peers.tickets.length > 0 && ticketsPanel(peers.tickets);
+    fill(swarm, ...warningPanels(peers), membersPanel(peers.members), tickets);
   });
   const header = viewHeader("Peers", "Search each other's music, with no server in the middle.");
   return {
@@ -79,13 +82,7 @@ function membersPanel(members) {
 
 /** @param {Member} member */
 function memberRow({ id, name, state: presence, invited_by, problem }) {
-  const remove = () =>
-    confirmFirst(
-      `Remove ${name}?`,
-      "They lose access to every member, and need a new ticket to come back.",
-      "Remove",
-      () => post("peers/remove", { body: { member: id } }).then(refresh),
-    );
+  const remove = () => confirmRemoval(name, id);
   const isThere = !problem && presence !== "offline" && presence !== "unknown";
   const about = dotted(PRESENCE[presence], problem, invited_by && `invited by ${invited_by}`);
   return h(

@@ -6,9 +6,8 @@ use anyhow::Result;
 use indicatif::{ProgressBar, ProgressStyle};
 use overhear_node::client::FileId;
 
-use crate::Outcome;
 use crate::context::Context;
-use crate::output;
+use crate::{Outcome, advice, output};
 
 #[derive(clap::Args)]
 pub struct Get {
@@ -37,7 +36,8 @@ impl Get {
                 Ok(saved) if context.json => output::json(&saved)?,
                 Ok(saved) => output::line(saved.path.path)?,
                 Err(error) => {
-                    output::note(format!("error: {id}: {error}"));
+                    let message = advice::with_remedy(&error, error.code());
+                    output::note(format!("error: {id}: {message}"));
                     outcome = Outcome::Failed;
                 }
             }

@@ -19,7 +19,7 @@ use crate::context::Context;
 
 #[derive(Clone, clap::Args)]
 #[command(next_help_heading = "This peer (remembered until you change it)")]
-pub struct Presenting {
+pub struct PeerSettings {
     /// What other members see this peer as [default: the start of its key]
     #[arg(long)]
     name: Option<String>,
@@ -38,8 +38,8 @@ pub struct Presenting {
     lan: Option<bool>,
 }
 
-impl From<Presenting> for Settings {
-    fn from(Presenting { name, peer_listen, peer_public, relay, lan }: Presenting) -> Self {
+impl From<PeerSettings> for Settings {
+    fn from(PeerSettings { name, peer_listen, peer_public, relay, lan }: PeerSettings) -> Self {
         Self { name, listen: peer_listen, public: peer_public, relay, lan, port: None }
     }
 }

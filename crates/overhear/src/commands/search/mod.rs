@@ -16,9 +16,8 @@ use serde::Serialize;
 use tempfile::NamedTempFile;
 
 use super::peers::{Asker, Asking};
-use crate::Outcome;
 use crate::context::Context;
-use crate::output;
+use crate::{Outcome, advice, output};
 
 /// Queries run in parallel, and their answers are printed after this many for each thread.
 const QUERIES_A_THREAD: usize = 16;
@@ -58,6 +57,8 @@ pub struct Answer {
     pub unverified: Vec<Unverified>,
     pub peers: Option<Reach>,
     pub error: Option<String>,
+    /// The stable name of `error`.
+    pub code: Option<&'static str>,
 }
 
 /// Parses 90, 1:30 or 1:01:30.5.
@@ -150,19 +151,13 @@ impl Search {
                     Some(Merged { matches, peers }) => (matches, Some(peers)),
                     None => (matches.into_iter().map(HeldMatch::from).collect(), None),
                 };
-                Ok(Answer { query, matches, unverified, peers, error: None })
+                Ok(Answer { query, matches, unverified, peers, error: None, code: None })
             }
             Err(Error::Query(error)) => {
                 let subject = if piped.is_some() { "standard input" } else { &query };
-                let remedy = match error {
-                    QueryError::TooLong { .. } => ", so choose a part with --from and --to",
-                    _ => "",
-                };
-                Ok(Answer {
-                    error: Some(format!("{subject} {error}{remedy}")),
-                    query,
-                    ..Answer::default()
-                })
+                let code = error.code();
+                let error = advice::with_remedy(format!("{subject} {error}"), code);
+                Ok(Answer { error: Some(error), code: Some(code), query, ..Answer::default() })
             }
             Err(error) => Err(error.into()),
         }

@@ -36,6 +36,7 @@ fn a_removal_reaches_a_member_that_was_offline_after_the_remover_has_gone() {
     let search = format!("find {}", eve.clip(1));
     assert_eq!(eve.search_reaching(3, &search)["matches"][0]["peer"], "cy");
     cy.kill();
+    let eves_ticket = eve.ticket();
 
     ada.refuses("peer remove zed", "no member is named zed");
     assert_eq!(ada.json("peer remove eve")["member"]["name"], "eve");
@@ -48,12 +49,53 @@ fn a_removal_reaches_a_member_that_was_offline_after_the_remover_has_gone() {
     eve.refuses(&format!("{search} --peers"), "was removed");
     // Nor can it come back with a new key, on a ticket of its own.
     eve.start();
-    let guest = Peer::holding("guest", &[]).joined(&eve);
-    let found = guest.json(&format!("find {} --peers", guest.clip(1)));
-    assert!(found["matches"][0].is_null() && cy.members() == names("ada bo cy"), "{found}");
+    eve.refuses("peer invite", "was removed");
+    let guest = Peer::holding("guest", &[]);
+    guest.refuses(&guest.joining(&eves_ticket), "was cancelled");
 
     eve.lines("peer leave");
     assert_eq!(eve.joined(&cy).search_reaching(2, &search)["matches"][0]["peer"], "cy");
+}
+
+#[test]
+fn the_guest_of_a_member_that_has_not_heard_of_its_removal_gets_nothing() {
+    let mut ada = Peer::holding("ada", &[1]).started();
+    let mut eve = Peer::holding("eve", &[]).joined(&ada);
+    ada.lines("peer remove eve");
+    ada.kill();
+    eve.start();
+    let guest = Peer::holding("guest", &[]).joined(&eve);
+    wait_for_members(&guest, "ada eve guest");
+    eve.kill();
+
+    ada.start();
+    guest.refuses(&format!("find {} --peers", guest.clip(1)), "was removed");
+    assert_eq!(ada.members(), names("ada"));
+}
+
+#[test]
+fn open_tickets_are_listed_and_cancelled_and_a_removal_cancels_them_all() {
+    let mut ada = Peer::holding("ada", &[]);
+    let [by_id, by_text, used, spare] =
+        [(); 4].map(|()| ada.json(&format!("peer invite {LOOPBACK}")));
+    let text = |invitation: &Value, field: &str| invitation[field].as_str().unwrap().to_owned();
+    let open = |peer: &Peer| texts(&peer.lines("peer tickets"), "id");
+    assert_eq!(open(&ada), texts([&by_id, &by_text, &used, &spare], "id"));
+    ada.lines(&format!("peer cancel {}", text(&by_id, "id")));
+    ada.start();
+    assert_eq!(ada.json(&format!("peer cancel {}", text(&by_text, "ticket")))["id"], by_text["id"]);
+    ada.refuses(&format!("peer cancel {}", text(&by_id, "id")), "no such open ticket");
+
+    let bo = Peer::holding("bo", &[]);
+    bo.refuses(&bo.joining(&text(&by_id, "ticket")), "was cancelled");
+    bo.lines(&bo.joining(&text(&used, "ticket")));
+    assert_eq!(open(&ada), texts([&spare], "id"));
+
+    assert_eq!(ada.json("peer remove bo")["tickets_cancelled"], 1);
+    bo.lines("peer leave");
+    bo.refuses(&bo.joining(&text(&spare, "ticket")), "was cancelled");
+    ada.ticket();
+    assert!(ada.lines("peer cancel --all").len() == 1 && open(&ada).is_empty());
 }
 
 #[test]

@@ -1,6 +1,8 @@
 //! Real peers, each its own process on 127.0.0.1.
 
+mod conflicts;
 mod downloads;
+mod errors;
 mod faults;
 mod members;
 mod searches;
@@ -51,9 +53,12 @@ impl Peer {
         self
     }
 
+    fn serve_command(&self) -> std::process::Command {
+        self.command(&format!("--json serve --listen 127.0.0.1:0 {LOOPBACK} --name {}", self.name))
+    }
+
     fn start(&mut self) {
-        let serve = format!("--json serve --listen 127.0.0.1:0 {LOOPBACK} --name {}", self.name);
-        self.served = Some(Served::start(self.command(&serve)));
+        self.served = Some(Served::start(self.serve_command()));
     }
 
     fn kill(&mut self) {

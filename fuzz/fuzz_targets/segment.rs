@@ -6,6 +6,7 @@ mod samples;
 use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
 
+use overhear_library::requests::{Caller, DupesRequest, Request};
 use overhear_library::{Library, Listening, Query, Question, SearchOptions};
 
 struct Sound {
@@ -48,6 +49,6 @@ libfuzzer_sys::fuzz_target!(|changes: &[u8]| {
     for query in &SOUND.queries {
         library.search(query, &SearchOptions::default()).ok();
     }
-    library.dupes(true, &SearchOptions::default()).ok();
-    library.check().unwrap();
+    DupesRequest { partial: true, folders: Vec::new() }.answer(&library, &Caller::default()).ok();
+    library.check(&Default::default()).unwrap();
 });

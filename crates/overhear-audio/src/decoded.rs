@@ -6,7 +6,7 @@ use crate::error::Damage;
 use crate::tags::Tags;
 
 /// How a file stores its audio.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, utoipa::ToSchema)]
 pub struct Encoding {
     /// The codec's short name, such as `flac`.
     pub codec: String,

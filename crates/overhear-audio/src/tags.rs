@@ -8,7 +8,7 @@ use symphonia::core::meta::{MetadataContainer, StandardTag};
 const MAX_TAG_CHARS: usize = 500;
 
 /// What a file says about its music.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, utoipa::ToSchema)]
 pub struct Tags {
     /// The track's title.
     pub title: Option<String>,

@@ -13,7 +13,7 @@ pub enum Error {
 
 impl Error {
     /// The stable name of this error, for programs.
-    pub fn code(&self) -> &'static str {
+    pub fn code(&self) -> &str {
         match self {
             Self::Malformed(_) => "malformed_message",
             Self::Library(error) => error.code(),

@@ -1,8 +1,7 @@
 //! What a peer says of its copy of a track.
 
-use std::path::Path;
-
-use overhear_library::{Encoding, Library, Share, Tags, Track, one_line};
+use overhear_library::search::browse;
+use overhear_library::{Encoding, Library, Offer, SearchOptions, Tags, Track, one_line};
 use overhear_overlay::{Malformed, PeerId};
 use serde::{Deserialize, Serialize};
 
@@ -26,7 +25,7 @@ pub struct Label {
     pub encoding: Encoding,
     /// Its file's size.
     pub bytes: u64,
-    /// The start of [`Library::sound_hash`].
+    /// The start of [`browse::sound_hash`].
     pub sound: [u8; 8],
     /// The hash of its file, if that may be downloaded.
     pub download: Option<[u8; 32]>,
@@ -50,23 +49,21 @@ pub(crate) fn short_sound_hash(
     library: &Library,
     track: &Track,
 ) -> overhear_library::Result<[u8; 8]> {
-    Ok(*library.sound_hash(track)?.first_chunk().expect("a hash has 32 bytes"))
+    let searcher = library.searcher(&SearchOptions::default())?;
+    Ok(*browse::sound_hash(&searcher, track)?.first_chunk().expect("a hash has 32 bytes"))
 }
 
 impl Label {
-    /// The label of a track that `share` holds.
-    pub fn new(library: &Library, track: &Track, share: &Share) -> overhear_library::Result<Self> {
-        let inside =
-            track.path.strip_prefix(&share.path).ok().filter(|rest| *rest != Path::new(""));
-        let inside = inside.unwrap_or(track.path.file_name().unwrap_or_default().as_ref());
+    /// The label of a track that is offered so.
+    pub fn new(library: &Library, track: &Track, offer: &Offer) -> overhear_library::Result<Self> {
         Ok(Self {
-            path: Vec::from_iter(inside.iter().map(|part| part.to_string_lossy())).join("/"),
+            path: Vec::from_iter(offer.path.iter().map(|part| part.to_string_lossy())).join("/"),
             duration: track.duration,
             tags: track.tags.clone(),
             encoding: track.encoding.clone(),
             bytes: track.bytes,
             sound: short_sound_hash(library, track)?,
-            download: (share.downloads && !track.offline).then_some(track.hash),
+            download: offer.download.is_some().then_some(track.hash),
         })
     }
 

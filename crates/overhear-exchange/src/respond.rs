@@ -1,7 +1,7 @@
 //! Answers a peer's search from this library's shared tracks.
 
 use overhear_library::search::phrase::{Survivor, WaveformCache};
-use overhear_library::{Control, Library, Scope, Share, Track};
+use overhear_library::{Control, Library, Scope, Track};
 use overhear_overlay::{Answer, Content, Job, MAX_MESSAGE_BYTES, Outcome, PeerId, Trouble};
 
 use crate::encoding::encode;
@@ -102,7 +102,8 @@ impl Responder {
         job: &Job,
         control: &Control,
     ) -> Result<Outcome, Error> {
-        let (rung, shares) = (Rung::parse(&job.payload)?, library.shares()?);
+        let (rung, offers) = (Rung::parse(&job.payload)?, library.offers()?);
+        let shares = offers.shares();
         let mut survivors = std::mem::take(&mut self.survivors);
         let candidates = match &job.only {
             None if shares.is_empty() => return Ok(Outcome::default()),
@@ -116,12 +117,17 @@ impl Responder {
             }
         };
         let verdicts = rung.judge(library, candidates, &self.waveforms, control)?;
-        let copies = verdicts.iter().filter_map(|verdict| {
-            // Its folder may have been unshared since the first rung.
-            let share = Share::holding(&shares, &verdict.track().path)?;
-            Some(Label::new(library, verdict.track(), share).map(|label| (verdict, label)))
-        });
-        let outcome = outcome(job.peer, copies.collect::<Result<Vec<_>, _>>()?);
+        // A share may have been closed during the search.
+        let offers = library.offers()?;
+        let mut copies = Vec::new();
+        for verdict in &verdicts {
+            if let Some(offer) =
+                offers.of(verdict.track()).map_err(overhear_library::Error::from)?
+            {
+                copies.push((verdict, Label::new(library, verdict.track(), &offer)?));
+            }
+        }
+        let outcome = outcome(job.peer, copies);
         self.survivors = verdicts.into_iter().filter_map(Verdict::into_survivor).collect();
         Ok(outcome)
     }

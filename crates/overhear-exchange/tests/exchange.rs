@@ -5,9 +5,9 @@ use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
 
 use overhear_exchange::{Label, MergedMatch, Responder, Rung, likeness, merge, search_for};
-use overhear_library::search::phrase::{Bound, PhraseOptions};
+use overhear_library::search::phrase::{BoundKind, PhraseOptions};
 use overhear_library::{
-    Control, IndexOptions, Library, Listening, Query, Question, SearchOptions, Share, Span,
+    Control, IndexOptions, Library, Listening, Offer, Query, Question, SearchOptions, Span,
 };
 use overhear_overlay::network::{Graph, Network, peer_number};
 use overhear_overlay::{Report, Trouble};
@@ -90,8 +90,8 @@ fn a_recording_is_one_result_that_names_all_its_holders() {
 
 #[test]
 fn every_bound_finds_the_same_phrases_and_the_outline_costs_least() {
-    let costs =
-        [Bound::Outline, Bound::Sampled(0.1), Bound::Uniform(0.1), Bound::Envelope].map(|bound| {
+    let costs = [BoundKind::Outline, BoundKind::Sampled, BoundKind::Uniform, BoundKind::Envelope]
+        .map(|bound| {
             let question = Question::Phrase(PhraseOptions { bound, ..PhraseOptions::within(0.0) });
             let (found, report) = ask(&hear(&question, "minuet.flac", 4.0, 7.0));
             assert!(report.complete, "{bound:?}");
@@ -129,7 +129,7 @@ fn what_spreads_is_under_two_kilobytes_however_long_the_clip() {
 #[test]
 fn a_query_is_most_like_another_of_the_same_piece() {
     let phrase = Question::Phrase(PhraseOptions {
-        bound: Bound::Envelope,
+        bound: BoundKind::Envelope,
         reach: 2,
         ..PhraseOptions::within(0.0)
     });
@@ -149,8 +149,12 @@ fn a_query_is_most_like_another_of_the_same_piece() {
 fn a_peers_names_are_plain_text_and_its_paths_lead_down() {
     let (library, query) = (&PEERS[0].1, hear(&Question::Find, "greensleeves.ogg", 3.0, 9.0));
     let track = library.track(1).unwrap();
-    let label =
-        Label::new(library, &track, &Share { path: track.path.clone(), downloads: true }).unwrap();
+    let label = Label::new(
+        library,
+        &track,
+        &Offer { path: "a.ogg".into(), download: Some(track.path.clone()) },
+    )
+    .unwrap();
     let mut honest = report(&query);
     honest.answers.truncate(1);
     let liar = honest.answers[0].holders.first().unwrap().peer;

@@ -10,11 +10,13 @@ use overhear_store::{Span, is_long_enough};
 
 use crate::cue::CueTrack;
 use crate::error::FileError;
-use crate::read::Heartbeat;
 use crate::sheets::Layout;
 
 /// Bounds the memory that one file's analyses take.
 const MAX_HOURS: f64 = 100.0;
+
+/// Called as the work advances. It breaks when the result is no longer wanted.
+pub type Heartbeat<'a> = dyn Fn() -> ControlFlow<()> + 'a;
 
 pub struct AnalysedTrack {
     /// Where it starts, if its file has several tracks.

@@ -1,6 +1,6 @@
 //! The threads that read files. They are not joined, so that one which hangs can be left behind.
 
-use std::collections::{HashMap, VecDeque};
+use std::collections::VecDeque;
 use std::ops::ControlFlow;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
@@ -9,11 +9,11 @@ use std::sync::atomic::{AtomicBool, AtomicU64};
 use std::sync::mpsc::{Receiver, SyncSender, sync_channel};
 use std::time::{Duration, Instant};
 
-use overhear_store::catalogue::KnownFile;
 use parking_lot::Mutex;
 
-use crate::plan::Job;
-use crate::read::{Gone, Heartbeat, Outcome};
+use crate::analyse::Heartbeat;
+use crate::read::{Job, Outcome};
+use crate::vanished::Vanished;
 use crate::{IndexOptions, Progress};
 
 /// Files are read in order of path, but this many for each thread at the end go largest first, so
@@ -23,12 +23,12 @@ const BALANCED_TAIL: usize = 32;
 const WAITING_RESULTS: usize = 256;
 
 /// What the threads do with each file.
-type Reader = fn(&Job, &Gone, &Heartbeat<'_>) -> Outcome;
+type Reader = fn(&Job, &Vanished, &Heartbeat<'_>) -> Outcome;
 
 struct Shared {
     read: Reader,
     queue: Mutex<VecDeque<Job>>,
-    gone: Gone,
+    vanished: Arc<Vanished>,
     results: SyncSender<(Job, Outcome)>,
 }
 
@@ -58,21 +58,17 @@ impl Pool {
     pub fn start(
         read: Reader,
         mut jobs: Vec<Job>,
-        gone: HashMap<u64, Vec<KnownFile>>,
+        vanished: Arc<Vanished>,
         options: &IndexOptions,
     ) -> Self {
-        let (files, bytes) = (jobs.len(), jobs.iter().map(|job| job.stamp.bytes).sum());
+        let (files, bytes) = (jobs.len(), jobs.iter().map(|job| job.sighting.stamp.bytes).sum());
         let threads = options.threads.get().min(files);
         let tail = &mut jobs[files.saturating_sub(BALANCED_TAIL * threads)..];
-        tail.sort_by_key(|job| std::cmp::Reverse(job.stamp.bytes));
+        tail.sort_by_key(|job| std::cmp::Reverse(job.sighting.stamp.bytes));
 
         let (sender, results) = sync_channel(WAITING_RESULTS);
-        let shared = Arc::new(Shared {
-            read,
-            queue: Mutex::new(jobs.into()),
-            gone: Mutex::new(gone),
-            results: sender,
-        });
+        let shared =
+            Arc::new(Shared { read, queue: Mutex::new(jobs.into()), vanished, results: sender });
         let watches = (0..threads).map(|_| spawn(shared.clone())).collect();
         let progress = Progress { files, bytes, ..Progress::default() };
         Self { shared, results, watches, stall_limit: options.stall_limit, progress }
@@ -91,7 +87,7 @@ impl Pool {
         let (job, outcome) =
             self.give_up_stalled().or_else(|| self.results.recv_timeout(patience).ok())?;
         self.progress.files_done += 1;
-        self.progress.bytes_done += job.stamp.bytes;
+        self.progress.bytes_done += job.sighting.stamp.bytes;
         Some((job, outcome))
     }
 
@@ -134,8 +130,9 @@ fn spawn(shared: Arc<Shared>) -> Watch {
         while heartbeat().is_continue() {
             let Some(job) = shared.queue.lock().pop_front() else { return };
             *worker.job.lock() = Some(job.clone());
-            let outcome =
-                catch_unwind(AssertUnwindSafe(|| (shared.read)(&job, &shared.gone, &heartbeat)));
+            let outcome = catch_unwind(AssertUnwindSafe(|| {
+                (shared.read)(&job, &shared.vanished, &heartbeat)
+            }));
             let failed =
                 |_| Outcome::Refused { reason: "made the analysis fail".into(), lasting: false };
             let Some(job) = worker.job.lock().take() else { return };
@@ -153,25 +150,17 @@ mod tests {
 
     #[test]
     fn a_panic_costs_only_its_own_file() {
-        let read: Reader =
-            |job, _, _| Outcome::Same { file: job.path.to_str().unwrap().parse().unwrap() };
-        let job = |name: &str| Job {
-            path: name.into(),
-            stamp: Default::default(),
-            layout: Default::default(),
-            known: None,
+        let read: Reader = |job, _, _| {
+            assert!(!job.reread, "as a decoder might");
+            Outcome::Refused { reason: String::new(), lasting: true }
         };
+        let jobs = [false, true, false].map(|reread| Job { reread, ..Job::default() });
         let options = IndexOptions { threads: 1.try_into().unwrap(), ..IndexOptions::default() };
-        let mut pool =
-            Pool::start(read, ["1", "no number", "3"].map(job).into(), HashMap::new(), &options);
-        let outcomes = [(); 3].map(|()| pool.next(Duration::from_secs(60)).unwrap().1);
-        assert!(matches!(
-            outcomes,
-            [
-                Outcome::Same { file: 1 },
-                Outcome::Refused { lasting: false, .. },
-                Outcome::Same { file: 3 }
-            ]
-        ));
+        let mut pool = Pool::start(read, jobs.into(), Arc::default(), &options);
+        let was_read = [(); 3].map(|()| {
+            let (_, outcome) = pool.next(Duration::from_secs(60)).unwrap();
+            matches!(outcome, Outcome::Refused { lasting: true, .. })
+        });
+        assert_eq!(was_read, [true, false, true]);
     }
 }

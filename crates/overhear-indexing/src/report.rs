@@ -5,8 +5,10 @@ use std::path::{Path, PathBuf};
 
 use serde::Serialize;
 
+use crate::AbsenceCause;
+
 /// What became of a file.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, utoipa::ToSchema)]
 #[serde(rename_all = "lowercase")]
 pub enum FileStatus {
     /// It is new.
@@ -21,17 +23,20 @@ pub enum FileStatus {
     Partial,
     /// It cannot be used.
     Refused,
-    /// It is missing, and stays searchable.
+    /// It is out of reach, as on a drive that is away, and stays searchable.
     Offline,
-    /// It is missing or excluded, and has been forgotten.
+    /// It is gone from a folder that is still there, and has left the library.
+    Deleted,
+    /// It is deleted or excluded, and has been forgotten.
     Pruned,
 }
 
 /// One file's result.
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, utoipa::ToSchema)]
 pub struct FileReport {
     /// The file.
     #[serde(flatten, serialize_with = "overhear_store::json::path")]
+    #[schema(value_type = overhear_store::json::PathText)]
     pub path: PathBuf,
     /// What became of it.
     pub status: FileStatus,
@@ -39,14 +44,22 @@ pub struct FileReport {
     pub reason: Option<String>,
 }
 
-impl FileReport {
-    pub(crate) fn new(path: PathBuf, status: FileStatus, reason: Option<String>) -> Self {
-        Self { path, status, reason }
-    }
+/// A folder behind which indexed files are out of reach. Pruning never forgets those.
+#[derive(Clone, Debug, PartialEq, Serialize, utoipa::ToSchema)]
+pub struct PassedOver {
+    /// The folder.
+    #[serde(flatten, serialize_with = "overhear_store::json::path")]
+    #[schema(value_type = overhear_store::json::PathText)]
+    pub path: PathBuf,
+    /// What is wrong with it.
+    pub cause: AbsenceCause,
+    /// How many files it had.
+    pub files: usize,
 }
 
 /// How far a run is through the files that it has to read.
-#[derive(Clone, Copy, Debug, Default, Serialize)]
+#[derive(Clone, Copy, Debug, Default, Serialize, utoipa::ToSchema)]
+#[schema(as = IndexProgress)]
 pub struct Progress {
     /// The files that are done.
     pub files_done: usize,
@@ -85,9 +98,8 @@ pub struct Summary {
     pub files: BTreeMap<FileStatus, usize>,
     /// The length of the music that was analysed.
     pub seconds: f64,
-    /// The files that were left for later, because they are being written.
-    #[serde(skip)]
-    pub(crate) postponed: Vec<PathBuf>,
+    /// The folders whose files are offline.
+    pub passed_over: Vec<PassedOver>,
 }
 
 impl Summary {

@@ -36,16 +36,26 @@ impl Layout {
     }
 }
 
+/// Sheets take memory, so those of more folders than this are read again when they are needed.
+const REMEMBERED_FOLDERS: usize = 1024;
+
 /// The sheets of each folder, with their files' names.
 #[derive(Default)]
 pub struct Sheets(HashMap<PathBuf, Vec<(String, CueSheet)>>);
 
 impl Sheets {
-    pub fn layout_of(&mut self, path: &Path) -> Layout {
+    /// The layout of a file that has these names: the first that a sheet beside any of them gives.
+    pub fn layout_of(&mut self, names: Vec<&Path>) -> Layout {
+        let mut layouts = names.into_iter().map(|name| self.layout_beside(name));
+        layouts.find(|layout| !matches!(layout, Layout::Whole)).unwrap_or_default()
+    }
+
+    fn layout_beside(&mut self, path: &Path) -> Layout {
         let folder = path.parent().unwrap_or(path);
         if !self.0.contains_key(folder) {
-            // The walk never returns to a folder that it has left.
-            self.0.retain(|open, _| folder.starts_with(open));
+            if self.0.len() >= REMEMBERED_FOLDERS {
+                self.0.retain(|open, _| folder.starts_with(open));
+            }
             self.0.insert(folder.into(), read_sheets(folder));
         }
         let name = path.file_name().unwrap_or_default().to_string_lossy();
@@ -55,12 +65,17 @@ impl Sheets {
     }
 }
 
+/// Whether a file of this name is taken for a CUE sheet.
+pub fn is_sheet(name: &str) -> bool {
+    let extension = name.rsplit_once('.').map(|(_, extension)| extension);
+    extension.is_some_and(|own| own.eq_ignore_ascii_case("cue")) && !name.starts_with("._")
+}
+
 fn read_sheets(folder: &Path) -> Vec<(String, CueSheet)> {
     let mut sheets = Vec::new();
     for entry in fs::read_dir(folder).into_iter().flatten().flatten() {
         let name = entry.file_name().to_string_lossy().into_owned();
-        let is_sheet = name.rsplit_once('.').is_some_and(|(_, e)| e.eq_ignore_ascii_case("cue"));
-        if is_sheet && !name.starts_with("._") && entry.path().is_file() {
+        if is_sheet(&name) && entry.path().is_file() {
             // What cannot be read lists no tracks, which is then the warning.
             let mut bytes = Vec::new();
             File::open(entry.path())

@@ -1,123 +1,164 @@
-//! Finds the files under some folders, each once however it is linked.
+//! Finds the files that the rules let in, by every path that leads to them.
 
 use std::collections::HashSet;
-use std::io::ErrorKind;
+use std::fs::{DirEntry, Metadata};
+use std::io;
 use std::path::{Path, PathBuf};
+use std::rc::Rc;
 
 use overhear_audio::AudioError;
-use overhear_store::catalogue::Stamp;
-use walkdir::{DirEntry, WalkDir};
+use overhear_control::Control;
+use overhear_store::{FileKey, Stamp};
 
-use crate::exclude::{Exclusions, IGNORE_FILE};
+use crate::presence::is_missing;
+use crate::rules::{Barred, Route};
+use crate::{Result, Rules};
 
-/// What is kept beside music and is never music. Everything else is judged by its content.
-const COMPANION_EXTENSIONS: [&str; 38] = [
-    "accurip", "asd", "bmp", "cue", "db", "doc", "docx", "ffp", "gif", "htm", "html", "ini",
-    "jpeg", "jpg", "json", "log", "lrc", "m3u", "m3u8", "md", "md5", "nfo", "pdf", "pls", "png",
-    "rtf", "sfv", "srt", "tif", "tiff", "toc", "torrent", "tsv", "txt", "url", "webp", "xml",
-    "csv",
-];
-/// Where systems keep their own data, or what the user has thrown away.
-const SYSTEM_NAMES: [&str; 10] = [
-    "$RECYCLE.BIN",
-    ".AppleDouble",
-    ".DS_Store",
-    ".git",
-    ".snapshot",
-    ".stversions",
-    "@eaDir",
-    "System Volume Information",
-    "__MACOSX",
-    "lost+found",
-];
-
-pub struct Found {
+/// A path that the walk came to.
+pub struct Visited {
     pub path: PathBuf,
-    pub stamp: Result<Stamp, AudioError>,
+    /// The same without links, if it has any.
+    pub real: Option<PathBuf>,
+    /// The known folder or file that it is under or, if there is none, where the walk started.
+    pub start: Rc<Path>,
 }
 
-/// The roots must be resolved and must not lie within each other. It returns the files and folders
-/// that the exclusions kept out.
-pub fn walk(
-    roots: &[PathBuf],
-    database: &Path,
-    exclusions: &mut Exclusions,
-    mut visit: impl FnMut(Found),
-) -> HashSet<PathBuf> {
-    let mut excluded = HashSet::new();
-    let root_set: HashSet<&Path> = roots.iter().map(PathBuf::as_path).collect();
-    let mut linked = HashSet::new();
-    // A link counts only if it leads somewhere that the walk would not reach otherwise.
-    let mut is_new_place = |link: &Path| {
-        link.canonicalize().is_ok_and(|target| {
-            let reached = target.ancestors().any(|up| root_set.contains(up) || linked.contains(up));
-            !reached && !link.starts_with(&target) && linked.insert(target)
-        })
-    };
-    for root in roots {
-        if root.ancestors().any(|path| exclusions.covers(path)) {
-            excluded.insert(root.clone());
-            continue;
-        }
-        let entries = WalkDir::new(root).follow_links(true).sort_by_file_name().into_iter();
-        let wanted = entries.filter_entry(|entry| {
-            if entry.depth() == 0 {
-                return true;
-            }
-            if exclusions.covers(entry.path()) {
-                excluded.insert(entry.path().into());
-                return false;
-            }
-            let is_database = entry.file_type().is_dir() && entry.path() == database;
-            !is_clutter(entry)
-                && !is_database
-                && (!entry.path_is_symlink() || is_new_place(entry.path()))
-        });
-        for entry in wanted {
-            match entry.and_then(|entry| Ok((entry.metadata()?, entry))) {
-                Ok((metadata, entry)) if metadata.is_file() => {
-                    visit(Found {
-                        path: entry.into_path(),
-                        stamp: Ok(Stamp::new(metadata.len(), metadata.modified().ok())),
-                    });
-                }
-                Ok((metadata, entry)) if entry.depth() == 0 && !metadata.is_dir() => {
-                    visit(Found { path: entry.into_path(), stamp: Err(AudioError::NotAFile) });
-                }
-                Ok(_) => {}
-                Err(error) => {
-                    let path = error.path().unwrap_or(root).to_owned();
-                    // A loop of links has no I/O error, and is passed over.
-                    if let Some(error) = error.into_io_error() {
-                        let cause = match error.kind() {
-                            ErrorKind::NotFound if path.is_symlink() => AudioError::DanglingLink,
-                            ErrorKind::NotFound => AudioError::Missing,
-                            _ => error.into(),
-                        };
-                        visit(Found { path, stamp: Err(cause) });
-                    }
-                }
-            }
+/// A symbolic link that the rules follow, whether or not its target exists.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Link {
+    pub path: PathBuf,
+    pub target: PathBuf,
+}
+
+/// What a walk found, in order of path within each of its starts.
+#[derive(Default)]
+pub struct Walk {
+    pub files: Vec<(Visited, Stamp, Option<FileKey>)>,
+    /// The files and folders that could not be looked at.
+    pub failures: Vec<(Visited, AudioError)>,
+    /// The starts that the rules keep out.
+    pub barred: Vec<(PathBuf, Barred)>,
+    pub links: Vec<Link>,
+}
+
+/// Walks each of `scopes`, and each known folder inside them.
+pub fn walk(rules: &Rules, scopes: &[PathBuf], control: &Control) -> Result<Walk> {
+    let inner_roots = scopes.iter().flat_map(|scope| rules.roots_under(scope));
+    let mut starts: Vec<&Path> = scopes.iter().map(PathBuf::as_path).chain(inner_roots).collect();
+    starts.sort();
+    starts.dedup();
+    let pending = starts.iter().copied().collect();
+    let mut walker = Walker { rules, control, pending, walk: Walk::default() };
+    for path in starts {
+        if walker.pending.contains(path) {
+            walker.start_at(path)?;
         }
     }
-    excluded
+    Ok(walker.walk)
 }
 
-/// Whether a walk would stop short of this folder, which is named from its root.
-pub fn passes_over(folder: &Path) -> bool {
-    folder.iter().any(|name| is_system_name(&name.to_string_lossy()))
+struct Walker<'a> {
+    rules: &'a Rules,
+    control: &'a Control,
+    /// The starts that no walk from an outer one has reached.
+    pending: HashSet<&'a Path>,
+    walk: Walk,
 }
 
-fn is_system_name(name: &str) -> bool {
-    name.starts_with("._") || name.starts_with(".Trash") || SYSTEM_NAMES.contains(&name)
-}
+impl Walker<'_> {
+    fn start_at(&mut self, path: &Path) -> Result<()> {
+        let start: Rc<Path> = self.rules.root_of(path).unwrap_or(path).into();
+        match (self.rules.route_to(path), path.metadata()) {
+            (Err(Barred::Unreadable(error)), _) => self.fail(path, &start, error),
+            (Err(barred), _) => self.walk.barred.push((path.into(), barred)),
+            (Ok(_), Ok(metadata)) if !metadata.is_file() && !metadata.is_dir() => {
+                let visited = Visited { path: path.into(), real: None, start };
+                self.walk.failures.push((visited, AudioError::NotAFile));
+            }
+            (Ok(route), metadata) => self.visit(route, &start, path.is_symlink(), metadata)?,
+        }
+        Ok(())
+    }
 
-fn is_clutter(entry: &DirEntry) -> bool {
-    let name = entry.file_name().to_string_lossy();
-    let is_companion = |(_, extension): (&str, &str)| {
-        COMPANION_EXTENSIONS.iter().any(|known| known.eq_ignore_ascii_case(extension))
-    };
-    is_system_name(&name)
-        || name == IGNORE_FILE
-        || (entry.file_type().is_file() && name.rsplit_once('.').is_some_and(is_companion))
+    fn visit(
+        &mut self,
+        route: Route,
+        start: &Rc<Path>,
+        is_link: bool,
+        metadata: io::Result<Metadata>,
+    ) -> Result<()> {
+        self.pending.remove(route.path());
+        if is_link {
+            self.walk.links.push(Link { path: route.path().into(), target: route.real().into() });
+        }
+        match metadata {
+            Ok(metadata) if metadata.is_dir() => return self.visit_folder(route, start),
+            Ok(metadata) if metadata.is_file() => {
+                let real = (route.names().count() > 1).then(|| route.real().into());
+                let visited = Visited { path: route.path().into(), real, start: start.clone() };
+                self.walk.files.push((visited, Stamp::of(&metadata), FileKey::of(&metadata)));
+            }
+            Ok(_) => {}
+            Err(error) => self.fail(route.path(), start, error),
+        }
+        Ok(())
+    }
+
+    fn visit_folder(&mut self, route: Route, start: &Rc<Path>) -> Result<()> {
+        self.control.check()?;
+        let path = route.path().to_owned();
+        let entries = path.read_dir().and_then(Iterator::collect::<io::Result<Vec<DirEntry>>>);
+        let (mut entries, route) = match (entries, route.open(self.rules)) {
+            (Ok(entries), Ok(route)) => (entries, route),
+            (Err(error), _) | (_, Err(error)) => {
+                self.fail(&path, start, error);
+                return Ok(());
+            }
+        };
+        entries.sort_by_cached_key(DirEntry::file_name);
+        // Each entry keeps the folder open, so look at them all before going deeper.
+        let children: Vec<_> =
+            entries.into_iter().filter_map(|e| self.child(&route, start, &e)).collect();
+        for (route, is_link, metadata) in children {
+            // A known folder inside this one is walked from its own start.
+            if !self.rules.is_root(route.path()) {
+                self.visit(route, start, is_link, metadata)?;
+            }
+        }
+        Ok(())
+    }
+
+    /// The route to an entry, whether it is a link, and its metadata. `None` if it is kept out.
+    fn child(
+        &mut self,
+        folder: &Route,
+        start: &Rc<Path>,
+        entry: &DirEntry,
+    ) -> Option<(Route, bool, io::Result<Metadata>)> {
+        let kind =
+            entry.file_type().map_err(|error| self.fail(&entry.path(), start, error)).ok()?;
+        let target = kind.is_symlink().then(|| entry.path().metadata());
+        let is_folder = kind.is_dir() || matches!(&target, Some(Ok(target)) if target.is_dir());
+        match folder.step(self.rules, &entry.file_name(), is_folder, kind.is_symlink()) {
+            Ok(route) => {
+                Some((route, kind.is_symlink(), target.unwrap_or_else(|| entry.metadata())))
+            }
+            Err(Barred::Unreadable(error)) => {
+                self.fail(&entry.path(), start, error);
+                None
+            }
+            Err(_) => None,
+        }
+    }
+
+    fn fail(&mut self, path: &Path, start: &Rc<Path>, error: io::Error) {
+        let cause = match is_missing(&error) {
+            true if path.is_symlink() => AudioError::DanglingLink,
+            true => AudioError::Missing,
+            false => error.into(),
+        };
+        self.walk
+            .failures
+            .push((Visited { path: path.into(), real: None, start: start.clone() }, cause));
+    }
 }

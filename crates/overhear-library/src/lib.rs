@@ -19,9 +19,8 @@ mod error;
 pub mod export;
 mod library;
 mod options;
-mod scan;
-mod searches;
-mod shares;
+mod peers;
+pub mod requests;
 
 pub use error::{Error, Result};
 pub use library::Library;
@@ -30,16 +29,16 @@ pub use overhear_analysis::melody::Phrase;
 pub use overhear_audio::{Encoding, Tags, midi, wav_bytes};
 pub use overhear_control::{Control, Stopped};
 pub use overhear_indexing::{
-    AnalysedFile, Error as IndexError, Event, FileReport, FileStatus, IGNORE_FILE, IndexOptions,
-    Progress, Summary, cue,
+    AbsenceCause, AnalysedFile, Error as IndexError, Event, FileReport, FileStatus, IGNORE_FILE,
+    IndexOptions, Offer, Offers, PassedOver, Progress, Relocation, Removal, Summary, cue,
 };
 pub use overhear_search::{
-    self as search, Details, Error as SearchError, Findings, Listening, Match, Query, QueryError,
-    Question, Searcher, Unverified, Wav, is_music, jobs, map,
+    self as search, Details, Error as SearchError, Findings, Listening, Match, OptionError, Query,
+    QueryError, Question, Searcher, Unverified, Wav, is_music, jobs, map,
 };
 pub use overhear_store::catalogue::{Refusal, Share, Status, TrackFilter};
 pub use overhear_store::json::{PathText, rounded, to_json};
 pub use overhear_store::{
     CheckReport, Error as StoreError, FORMAT_VERSION, MIDI_CODEC, Problem, Span, Track, one_line,
 };
-pub use scan::Scan;
+pub use peers::{HeldMatch, Holder, Merged, NamedPeer, Peers, Reach};

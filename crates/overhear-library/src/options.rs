@@ -13,6 +13,8 @@ pub enum Scope {
     Everything,
     /// Those at or under any of these paths.
     Under(Vec<PathBuf>),
+    /// The same, and what [`Library::cache`](crate::Library::cache) has analysed there.
+    WithCache(Vec<PathBuf>),
 }
 
 /// How to search.

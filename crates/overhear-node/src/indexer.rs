@@ -3,10 +3,11 @@
 use std::collections::{BTreeMap, VecDeque};
 use std::path::PathBuf;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 
-use overhear_library::{Event, FileStatus, IndexOptions, Library, Progress};
+use overhear_library::{
+    Control, Error, Event, FileStatus, IndexOptions, Library, PassedOver, Progress,
+};
 use parking_lot::{Mutex, MutexGuard};
 use serde::Serialize;
 use utoipa::ToSchema;
@@ -31,20 +32,21 @@ pub(crate) struct Run {
     paths: Vec<String>,
     /// Whether it waits for another process that writes to the database.
     waiting: bool,
-    /// `files_done` of `files`, and `bytes_done` of `bytes`, once the folders have been listed.
-    #[schema(value_type = Option<Object>)]
+    /// How far it is, once the folders have been listed.
     progress: Option<Progress>,
     /// For how long it has been reading files.
     seconds: f64,
     /// How many files have got each status, as `overhear index` names them.
     #[schema(value_type = BTreeMap<String, usize>)]
     files: BTreeMap<FileStatus, usize>,
+    /// The folders whose files are offline.
+    passed_over: Vec<PassedOver>,
     /// Whether it was told to stop.
     stopped: bool,
     /// Why it failed.
     error: Option<String>,
     /// The stable name of `error`.
-    code: Option<&'static str>,
+    code: Option<String>,
     #[serde(skip)]
     reading_since: Option<Instant>,
 }
@@ -69,9 +71,9 @@ struct State {
     running: Option<Run>,
     queued: VecDeque<Job>,
     finished: Option<Run>,
-    stop: Arc<AtomicBool>,
-    /// The flag that stops the watcher, if there is to be one.
-    watcher: Option<Arc<AtomicBool>>,
+    control: Control,
+    /// What stops the watcher, if there is to be one.
+    watcher: Option<Control>,
     /// The watcher's own run.
     pass: Option<Run>,
     unwatched: BTreeMap<String, String>,
@@ -120,9 +122,9 @@ impl Indexer {
     /// Drops the runs that wait. The one under way keeps what it has done. The watcher would only
     /// take it up again, so that stops too.
     pub fn stop(&self) {
-        let State { running, queued, stop, watcher, pass, .. } = &mut *self.state();
+        let State { running, queued, control, watcher, pass, .. } = &mut *self.state();
         queued.clear();
-        watcher.iter().chain([&*stop]).for_each(|flag| flag.store(true, Ordering::Relaxed));
+        watcher.iter().chain([&*control]).for_each(Control::cancel);
         running.iter_mut().chain(pass).for_each(|run| run.stopped = true);
     }
 
@@ -140,8 +142,8 @@ impl Indexer {
     }
 
     fn start_watcher(&self, state: &mut State) {
-        let stop = state.watcher.insert(Arc::default()).clone();
-        let (indexer, options) = (self.clone(), IndexOptions { stop, ..self.options.clone() });
+        let control = state.watcher.insert(Control::default()).clone();
+        let (indexer, options) = (self.clone(), IndexOptions { control, ..self.options.clone() });
         std::thread::spawn(move || {
             while let Err(error) = indexer
                 .library
@@ -158,14 +160,15 @@ impl Indexer {
     /// Gives the next job.
     fn run(&self, Job { paths, prune }: Job) -> Option<Job> {
         let options =
-            IndexOptions { prune, stop: self.state().stop.clone(), ..self.options.clone() };
+            IndexOptions { prune, control: self.state().control.clone(), ..self.options.clone() };
         let mut on_event =
             |event: Event<'_>| self.state().running.iter_mut().for_each(|run| run.note(event));
-        let outcome = self.library.index(&paths, &options, &mut on_event);
+        let result = self.library.index(&paths, &options, &mut on_event);
         let mut state = self.state();
-        state.finished = state.running.take().map(|run| match &outcome {
-            Ok(_) => run,
-            Err(error) => run.failed(error),
+        state.finished = state.running.take().map(|run| match result {
+            Ok(summary) => Run { passed_over: summary.passed_over, ..run },
+            Err(Error::Stopped(_)) => run,
+            Err(error) => run.failed(&error),
         });
         state.start_next()
     }
@@ -177,7 +180,7 @@ impl Indexer {
 
 impl State {
     fn is_watching(&self) -> bool {
-        self.watcher.as_ref().is_some_and(|stop| !stop.load(Ordering::Relaxed))
+        self.watcher.as_ref().is_some_and(|control| control.check().is_ok())
     }
 
     /// A pass that finds nothing to do is no news.
@@ -198,7 +201,8 @@ impl State {
     fn start_next(&mut self) -> Option<Job> {
         let job = self.queued.pop_front()?;
         let paths = job.paths.iter().map(|path| path.to_string_lossy().into()).collect();
-        (self.running, self.stop) = (Some(Run { paths, ..Run::default() }), Arc::default());
+        self.running = Some(Run { paths, ..Run::default() });
+        self.control = Control::default();
         Some(job)
     }
 }
@@ -207,7 +211,7 @@ impl Run {
     /// No caller waits for a run, so its failure goes to the log too.
     fn failed(self, error: &overhear_library::Error) -> Self {
         tracing::warn!(code = error.code(), "indexing failed: {error}");
-        Self { error: Some(error.to_string()), code: Some(error.code()), ..self }
+        Self { error: Some(error.to_string()), code: Some(error.code().into()), ..self }
     }
 
     fn note(&mut self, event: Event<'_>) {

@@ -2,9 +2,10 @@
 
 use std::num::NonZeroUsize;
 use std::sync::Arc;
+use std::time::Duration;
 
 use axum::body::Bytes;
-use overhear_library::{IndexOptions, Library, TrackFilter};
+use overhear_library::{Error, IndexOptions, Library, StoreError, TrackFilter};
 use overhear_swarm::Peering;
 use tokio::sync::Semaphore;
 
@@ -14,6 +15,8 @@ use crate::queue::Queue;
 
 /// How many tracks may be converted for players at once.
 const PLAYERS: usize = 32;
+/// How often to look whether the database is still the one that was opened.
+const DATABASE_CHECK_INTERVAL: Duration = Duration::from_millis(500);
 
 /// One database, and the means to work on it from async code.
 pub struct Node {
@@ -46,5 +49,28 @@ impl Node {
     /// From now on, indexes whatever changes in the library's folders.
     pub fn watch(&self) {
         self.indexer.watch();
+    }
+
+    /// Waits until another database is in this one's place. From the moment that this one has gone,
+    /// requests fail and the node is offline.
+    pub(crate) async fn replacement(&self) {
+        loop {
+            tokio::time::sleep(DATABASE_CHECK_INTERVAL).await;
+            let library = self.library.clone();
+            let generation = tokio::task::spawn_blocking(move || library.generation()).await;
+            if let Ok(Err(error @ Error::Store(StoreError::Replaced { .. }))) = generation {
+                tracing::error!(%error);
+                break;
+            }
+        }
+        self.indexer.stop();
+        self.peering.stop().await;
+        // Whoever is deleting or copying the folder may not have finished.
+        let mut quiet_checks = 0;
+        while quiet_checks < 2 {
+            tokio::time::sleep(DATABASE_CHECK_INTERVAL).await;
+            quiet_checks =
+                if Library::exists(self.library.folder()) { quiet_checks + 1 } else { 0 };
+        }
     }
 }

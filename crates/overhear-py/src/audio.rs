@@ -8,7 +8,8 @@ use overhear_analysis::dsp::Resampler;
 use overhear_analysis::melody::{PITCH_HOP_SAMPLES, track_pitch};
 use overhear_analysis::{SPECTRUM_RATE_HZ, fma};
 use overhear_lab::features::{FeatureError, Features};
-use overhear_library::{SearchError, jobs, to_json};
+use overhear_library::requests::CompareRequest;
+use overhear_library::{Error, SearchError, to_json};
 use pyo3::prelude::*;
 
 use crate::errors::{of_audio, of_library, of_query, of_value};
@@ -56,9 +57,10 @@ pub fn pitch<'py>(py: Python<'py>, path: PathBuf, subject: &str) -> PyResult<(f6
 pub fn compare(py: Python<'_>, a: (PathBuf, String), b: (PathBuf, String)) -> PyResult<String> {
     let control = overhear_library::Control::default();
     let _cancel = control.cancel_on_drop();
-    in_background(py, 2, move || match jobs::compare(&a.0, &b.0, &control) {
+    let request = CompareRequest { a: a.0.clone(), b: b.0.clone() };
+    in_background(py, 2, move || match request.answer(&control) {
         Ok(comparison) => Ok(to_json(&comparison).to_string()),
-        Err(SearchError::Unusable { path, cause }) => {
+        Err(Error::Search(SearchError::Unusable { path, cause })) => {
             Err(of_query(if path == a.0 { &a.1 } else { &b.1 }, cause.into()))
         }
         Err(error) => Err(of_library(error)),

@@ -5,7 +5,6 @@ mod arrays;
 mod audio;
 mod errors;
 mod library;
-mod requests;
 mod running;
 mod vectors;
 mod warp;

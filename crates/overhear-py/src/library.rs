@@ -1,23 +1,21 @@
-//! A database's verbs. Each gives the JSON that the command line prints.
+//! A database's verbs. Each takes its options as JSON, and gives the JSON that the command line prints.
 
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
 use std::sync::Arc;
-use std::sync::atomic::Ordering;
 
-use overhear_library::map::{Cluster, MAX_CLUSTERS};
-use overhear_library::search::phrase::{DEFAULT_REACH, PhraseOptions};
-use overhear_library::{
-    Event, IndexOptions, Listening, Question, SearchOptions, TrackFilter, to_json,
+use overhear_library::requests::{
+    Caller, ClustersRequest, DupesRequest, PlaylistRequest, QueryOptions, Request, ScanRequest,
+    SearchRequest, ShowRequest, Source, parse_options, parse_question,
 };
+use overhear_library::{Event, IndexOptions, Removal, TrackFilter, to_json};
 use pyo3::exceptions::PyOSError;
 use pyo3::prelude::*;
 use serde::Serialize;
-use serde_json::json;
+use serde_json::Value;
 
 use crate::arrays::at_least;
 use crate::errors::{of_library, of_query, of_value};
-use crate::requests::{Playlist, Request, scope};
 use crate::running::in_background;
 
 #[pyclass(frozen, module = "overhear._native")]
@@ -26,40 +24,59 @@ pub struct Library {
     threads: NonZeroUsize,
 }
 
+/// A query as Python names it.
+#[derive(FromPyObject)]
+enum Audio {
+    File(PathBuf),
+    Track(i64),
+}
+
+impl From<Audio> for Source {
+    fn from(audio: Audio) -> Self {
+        match audio {
+            Audio::File(path) => Self::File(path),
+            Audio::Track(id) => Self::Track(id),
+        }
+    }
+}
+
+/// What a job works with. Ctrl-C cancels the control in its options.
+struct Job<'a> {
+    library: &'a overhear_library::Library,
+    options: IndexOptions,
+}
+
+impl Job<'_> {
+    /// Analyses what is new in the request's folders, and then answers it.
+    fn answer<R: Request>(
+        &self,
+        folders: &[PathBuf],
+        request: R,
+    ) -> overhear_library::Result<R::Answer> {
+        if !folders.is_empty() {
+            self.library.cache(folders, &self.options, &mut |_| ())?;
+        }
+        let control = self.options.control.clone();
+        request.answer(self.library, &Caller { control, peers: None, has_cached: true })
+    }
+}
+
 impl Library {
     fn run<T: Serialize>(
         &self,
         py: Python<'_>,
-        job: impl FnOnce(&overhear_library::Library) -> PyResult<T> + Send + 'static,
+        work: impl FnOnce(Job<'_>) -> PyResult<T> + Send + 'static,
     ) -> PyResult<String> {
         let library = self.library.clone();
-        in_background(py, self.threads.get(), move || Ok(to_json(&job(&library)?).to_string()))?
-    }
-
-    /// Like [`Self::run`], for a job that heeds [`IndexOptions::stop`], which Ctrl-C sets.
-    fn stoppable<T: Serialize>(
-        &self,
-        py: Python<'_>,
-        job: impl FnOnce(&overhear_library::Library, IndexOptions) -> PyResult<T> + Send + 'static,
-    ) -> PyResult<String> {
         let options = IndexOptions { threads: self.threads, ..IndexOptions::default() };
-        let stop = options.stop.clone();
-        let result = self.run(py, |library| job(library, options));
-        stop.store(true, Ordering::Relaxed);
-        result
+        let _cancel = options.control.cancel_on_drop();
+        let work = move || Ok(to_json(&work(Job { library: &library, options })?).to_string());
+        in_background(py, self.threads.get(), work)?
     }
+}
 
-    fn ask(&self, py: Python<'_>, question: Question, request: Request) -> PyResult<String> {
-        self.run(py, move |library| {
-            let (path, span) = request.audio(library)?;
-            let leave_out = Vec::from_iter(question.leaves_out_query().then(|| path.clone()));
-            let options = SearchOptions { leave_out, ..request.options(question.default_limit())? };
-            let query = library.query(&question, Listening::new(&path, span));
-            let findings = query.and_then(|query| library.findings(&query, &options));
-            let findings = findings.map_err(|error| of_query(&request.subject, error))?;
-            Ok((findings.matches, findings.unverified))
-        })
-    }
+fn json(options: &str) -> PyResult<Value> {
+    serde_json::from_str(options).map_err(of_value)
 }
 
 #[pymethods]
@@ -83,123 +100,106 @@ impl Library {
         py: Python<'_>,
         paths: Vec<PathBuf>,
         prune: bool,
+        reread: bool,
         exclude: Option<Vec<String>>,
         progress: Option<Py<PyAny>>,
     ) -> PyResult<String> {
-        self.stoppable(py, move |library, options| {
-            let options = IndexOptions { prune, exclude, ..options };
-            let (mut reports, mut called) = (Vec::new(), Ok(()));
+        self.run(py, move |job| {
+            let options = IndexOptions { prune, reread, exclude, ..job.options };
+            let mut reports = Vec::new();
+            let mut called = Ok(());
             let mut on_event = |event: Event<'_>| match (event, &progress) {
                 (Event::File(report), _) => reports.push(report.clone()),
-                (Event::Progress(now), Some(call)) if !options.stop.load(Ordering::Relaxed) => {
+                (Event::Progress(now), Some(call)) if options.control.check().is_ok() => {
                     called =
                         Python::attach(|py| call.call1(py, (now.files_done, now.files)).map(drop));
-                    options.stop.fetch_or(called.is_err(), Ordering::Relaxed);
+                    if called.is_err() {
+                        options.control.cancel();
+                    }
                 }
                 _ => {}
             };
-            library.index(&paths, &options, &mut on_event).map_err(of_library)?;
-            called.map(|()| reports)
+            let summary = job.library.index(&paths, &options, &mut on_event);
+            called?;
+            summary.map(|_| reports).map_err(of_library)
         })
     }
 
-    fn search(&self, py: Python<'_>, verb: &str, request: Request) -> PyResult<String> {
-        let question = match verb {
-            "find" => Question::Find,
-            "similar" => Question::Similar,
-            "hum" => Question::Hum,
-            "versions" => Question::Versions,
-            _ => return Err(of_value(format!("there is no search called {verb}"))),
-        };
-        self.ask(py, question, request)
-    }
-
-    fn phrase(
+    /// Any kind of search, or `scan`. `subject` is what messages call the audio.
+    fn search(
         &self,
         py: Python<'_>,
-        range: f64,
-        reach: Option<i64>,
-        at_phrases: bool,
-        request: Request,
+        kind: String,
+        audio: Audio,
+        subject: String,
+        options: &str,
     ) -> PyResult<String> {
-        let reach = reach.map_or(Ok(DEFAULT_REACH), |reach| at_least(0, "reach", reach))?;
-        let options = PhraseOptions { reach, at_phrases, ..PhraseOptions::within(range) };
-        self.ask(py, Question::Phrase(options), request)
-    }
-
-    fn scan(&self, py: Python<'_>, request: Request) -> PyResult<String> {
-        let options = request.options(usize::MAX)?;
-        self.run(py, move |library| {
-            let (path, span) = request.audio(library)?;
-            let plays = library.plays(Listening::new(&path, span), &options);
-            Ok((plays.map_err(|error| of_query(&request.subject, error))?, json!([])))
-        })
-    }
-
-    fn dupes(&self, py: Python<'_>, partial: bool, within: Option<PathBuf>) -> PyResult<String> {
-        let options = SearchOptions { scope: scope(within), ..SearchOptions::default() };
-        let _cancel = options.control.cancel_on_drop();
-        self.run(py, move |library| library.dupes(partial, &options).map_err(of_library))
-    }
-
-    fn playlist(&self, py: Python<'_>, playlist: Playlist) -> PyResult<String> {
-        self.run(py, |library| {
-            let (playlist, options) = playlist.options(library)?;
-            library.playlist(&playlist, &options).map_err(of_library)
-        })
-    }
-
-    fn clusters(&self, py: Python<'_>, count: Option<i64>) -> PyResult<String> {
-        let count = count.map(|count| at_least(1, "count", count)).transpose()?;
-        if count > Some(MAX_CLUSTERS) {
-            return Err(of_value(format!("`count` must be at most {MAX_CLUSTERS}")));
-        }
-        let options = SearchOptions::default();
-        let _cancel = options.control.cancel_on_drop();
-        self.run(py, move |library| {
-            let line = |(number, Cluster { label, tracks }): (usize, Cluster)| {
-                let (size, tracks) = (tracks.len(), library.tracks_with_ids(&tracks)?);
-                Ok(json!({ "cluster": number, "label": label, "size": size, "tracks": tracks }))
+        let all = json(options)?;
+        let options: QueryOptions = parse_options(&all).map_err(of_library)?;
+        self.run(py, move |job| {
+            let (folders, source) = (options.folders.clone(), audio.into());
+            let answer = match kind.as_str() {
+                "scan" => job.answer(&folders, ScanRequest { source, options }),
+                kind => parse_question(kind, &all).and_then(|question| {
+                    job.answer(&folders, SearchRequest { question, source, options })
+                }),
             };
-            let clusters = library
-                .embedding(&options)
-                .map_err(of_library)?
-                .clusters(count.and_then(NonZeroUsize::new));
-            let lines = (1..).zip(clusters.map_err(of_library)?).map(line);
-            lines.collect::<overhear_library::Result<Vec<_>>>().map_err(of_library)
+            answer.map_err(|error| of_query(&subject, error))
         })
+    }
+
+    fn dupes(&self, py: Python<'_>, options: &str) -> PyResult<String> {
+        let request: DupesRequest = parse_options(&json(options)?).map_err(of_library)?;
+        self.run(py, move |job| job.answer(&request.folders.clone(), request).map_err(of_library))
+    }
+
+    fn playlist(&self, py: Python<'_>, options: &str) -> PyResult<String> {
+        let request: PlaylistRequest = parse_options(&json(options)?).map_err(of_library)?;
+        self.run(py, move |job| job.answer(&request.folders.clone(), request).map_err(of_library))
+    }
+
+    fn clusters(&self, py: Python<'_>, options: &str) -> PyResult<String> {
+        let request: ClustersRequest = parse_options(&json(options)?).map_err(of_library)?;
+        self.run(py, move |job| job.answer(&[], request).map_err(of_library))
+    }
+
+    fn show(&self, py: Python<'_>, track: PathBuf) -> PyResult<String> {
+        self.run(py, move |job| job.answer(&[], ShowRequest { track }).map_err(of_library))
     }
 
     fn list(&self, py: Python<'_>, under: Option<PathBuf>, text: String) -> PyResult<String> {
         let filter = TrackFilter { under, text, ..TrackFilter::default() };
-        self.run(py, move |library| library.tracks(&filter).map_err(of_library))
+        self.run(py, move |job| job.library.tracks(&filter).map_err(of_library))
     }
 
     fn refused(&self, py: Python<'_>) -> PyResult<String> {
-        self.run(py, |library| library.refusals().map_err(of_library))
+        self.run(py, |job| job.library.refusals().map_err(of_library))
     }
 
-    fn show(&self, py: Python<'_>, track: PathBuf) -> PyResult<String> {
-        self.run(py, move |library| {
-            let track = library.track_named(&track).map_err(of_library)?;
-            let mut shown = to_json(&track);
-            shown["phrases"] = json!(library.phrases(&track).map_err(of_library)?);
-            Ok(shown)
+    fn remove(&self, py: Python<'_>, paths: Vec<PathBuf>, offline: bool) -> PyResult<String> {
+        let removal = if offline { Removal::Offline } else { Removal::Everything };
+        self.run(py, move |job| {
+            job.library.remove(&paths, removal, &job.options.control).map_err(of_library)
         })
     }
 
-    fn remove(&self, py: Python<'_>, paths: Vec<PathBuf>) -> PyResult<String> {
-        self.run(py, move |library| library.remove(&paths).map_err(of_library))
+    fn relocate(&self, py: Python<'_>, old: PathBuf, new: PathBuf) -> PyResult<String> {
+        self.run(py, move |job| {
+            job.library.relocate(&old, &new, &job.options.control).map_err(of_library)
+        })
     }
 
     fn status(&self, py: Python<'_>) -> PyResult<String> {
-        self.run(py, |library| library.status().map_err(of_library))
+        self.run(py, |job| job.library.status().map_err(of_library))
     }
 
     fn check(&self, py: Python<'_>, repair: bool) -> PyResult<String> {
-        self.stoppable(py, move |library, options| {
-            if repair { library.repair(&options, &mut |_| ()) } else { library.check() }
-                .map_err(of_library)
+        self.run(py, move |Job { library, options }| {
+            let report = match repair {
+                true => library.repair(&options, &mut |_| ()),
+                false => library.check(&options.control),
+            };
+            report.map_err(of_library)
         })
     }
 }

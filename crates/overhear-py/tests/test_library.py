@@ -142,8 +142,7 @@ def test_a_path_that_is_not_utf8_comes_back_usable(own, tmp_path):
 
 
 def test_what_could_not_be_read_is_a_warning(own, tmp_path):
-    track = tmp_path / "music/2.wav"
-    moved = track.rename(tmp_path / "moved.wav")
+    moved = (tmp_path / "music").rename(tmp_path / "shelf") / "2.wav"
     with pytest.warns(overhear.AudioWarning, match="2.wav.* is offline"):
         assert own.phrase(moved, range=0, end=2) == []
     moved.write_bytes(moved.read_bytes()[:200_000])

@@ -5,7 +5,7 @@ use overhear_store::json::rounded;
 use serde::{Deserialize, Serialize};
 
 /// What a kind of search can say about a match, beyond its score.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, utoipa::ToSchema)]
 pub struct Details {
     /// The second in the track at which the query begins.
     pub start: Option<f64>,
@@ -38,7 +38,7 @@ impl Details {
 }
 
 /// An answer to a query.
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, utoipa::ToSchema)]
 pub struct Match {
     /// The track.
     #[serde(flatten)]
@@ -64,7 +64,7 @@ impl Match {
 }
 
 /// A track that may hold a match, but whose file could not be read to make sure.
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, utoipa::ToSchema)]
 pub struct Unverified {
     /// The track.
     #[serde(flatten)]

@@ -68,8 +68,13 @@ impl Searcher {
         Ok(self.snapshot.track(entry)?)
     }
 
+    /// Fails if the database was replaced, or a segment lost, so that results may be wrong.
+    pub fn verify(&self) -> Result<()> {
+        Ok(self.snapshot.verify()?)
+    }
+
     /// The selected tracks, in no particular order.
-    pub(crate) fn tracks(&self) -> Result<Vec<Track>> {
+    pub fn tracks(&self) -> Result<Vec<Track>> {
         let (view, mut tracks) = (self.view(), self.snapshot.tracks()?);
         tracks.retain(|track| view.allows_entry(track.entry));
         // A selection may name tracks that the catalogue does not list.

@@ -7,7 +7,7 @@ use overhear_store::{SegmentSet, Stored};
 #[derive(Clone, Copy)]
 pub struct View<'a> {
     pub set: &'a SegmentSet,
-    /// If not all tracks, then these entries, in rising order.
+    /// If not all the tracks in the library, then these entries, in rising order.
     pub only: Option<&'a [u64]>,
     /// The entries that are no answer, in rising order.
     pub except: &'a [u64],
@@ -34,7 +34,10 @@ impl<'a> View<'a> {
     pub fn allows_entry(&self, entry: u64) -> bool {
         !self.set.is_dead(entry)
             && self.except.binary_search(&entry).is_err()
-            && self.only.is_none_or(|only| only.binary_search(&entry).is_ok())
+            && match self.only {
+                Some(only) => only.binary_search(&entry).is_ok(),
+                None => !self.set.is_unlisted(entry),
+            }
     }
 
     pub fn tracks(&self) -> impl Iterator<Item = Stored<'a>> {

@@ -3,6 +3,8 @@
 use std::io;
 use std::path::{Path, PathBuf};
 
+use overhear_control::Stopped;
+
 /// The result of a call into the store.
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
@@ -29,8 +31,27 @@ pub enum Error {
         /// The database's format version.
         found: u32,
     },
+    /// There are segments, but no catalogue that names their tracks.
+    #[error(
+        "{} is empty or missing, though the database has segments: restore a copy of it, or delete \
+         the database's folder and index again",
+        path.display()
+    )]
+    CatalogueLost {
+        /// The catalogue's file.
+        path: PathBuf,
+    },
+    /// The database was deleted, or another took its place, since it was opened.
+    #[error("the database at {} was deleted or replaced while it was open", path.display())]
+    Replaced {
+        /// The database's folder.
+        path: PathBuf,
+    },
+    /// The caller's control ended the work.
+    #[error(transparent)]
+    Stopped(#[from] Stopped),
     /// A segment is missing or fails its checksum.
-    #[error("{} {problem}: run `overhear check --repair`", path.display())]
+    #[error("{} {problem}", path.display())]
     Damaged {
         /// The segment.
         path: PathBuf,
@@ -46,6 +67,9 @@ impl Error {
             Self::Io { .. } => "io",
             Self::Catalogue(_) => "catalogue",
             Self::NewerFormat { .. } => "newer_format",
+            Self::CatalogueLost { .. } => "catalogue_lost",
+            Self::Replaced { .. } => "replaced",
+            Self::Stopped(stopped) => stopped.code(),
             Self::Damaged { .. } => "damaged",
         }
     }

@@ -3,23 +3,26 @@
 use std::collections::HashSet;
 use std::path::PathBuf;
 
+use overhear_control::Control;
 use serde::Serialize;
 
+use crate::catalogue::TrackFilter;
 use crate::segment::Segment;
 use crate::{Error, Result, Store};
 
 /// Something that is wrong with a database.
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, utoipa::ToSchema)]
 pub struct Problem {
     /// The segment, the database or the music file that it concerns.
     #[serde(flatten, serialize_with = "crate::json::path")]
+    #[schema(value_type = crate::json::PathText)]
     pub path: PathBuf,
     /// What is wrong, as the rest of a sentence that starts with the path.
     pub problem: String,
 }
 
 /// The outcome of a check.
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, utoipa::ToSchema)]
 pub struct CheckReport {
     /// How many tracks were checked.
     pub tracks: usize,
@@ -29,29 +32,30 @@ pub struct CheckReport {
 
 impl Store {
     /// Reads the whole database, and verifies every checksum and that every track has its analyses.
-    pub fn check(&self) -> Result<CheckReport> {
+    pub fn check(&self, control: &Control) -> Result<CheckReport> {
         loop {
-            let generation = self.catalogue().generation()?;
-            let report = self.check_once()?;
+            let generation = self.catalogue()?.generation()?;
+            let report = self.check_once(control)?;
             // What changed during the check would look like damage.
-            if report.problems.is_empty() || self.catalogue().generation()? == generation {
+            if report.problems.is_empty() || self.catalogue()?.generation()? == generation {
                 return Ok(report);
             }
         }
     }
 
-    fn check_once(&self) -> Result<CheckReport> {
+    fn check_once(&self, control: &Control) -> Result<CheckReport> {
+        let catalogue = self.catalogue()?;
         let complaint = |text| Problem {
             path: self.folder().into(),
             problem: format!("has a damaged catalogue: {text}"),
         };
-        let mut problems: Vec<_> =
-            self.catalogue().complaints()?.into_iter().map(complaint).collect();
-        let entries = self.catalogue().entries()?;
-        let segments = self.catalogue().manifest()?.segments;
+        let mut problems: Vec<_> = catalogue.complaints()?.into_iter().map(complaint).collect();
+        let tracks = catalogue.tracks(&TrackFilter::default())?;
+        let segments = catalogue.manifest()?.segments;
         let mut intact = HashSet::new();
-        for id in segments {
-            let verified = Segment::open(self.folder(), id).and_then(|segment| {
+        for (done, name) in (0..).zip(&segments) {
+            control.step("checking", done, Some(segments.len() as u64))?;
+            let verified = Segment::open(self.folder(), *name).and_then(|segment| {
                 let verdict = segment.verify();
                 let slots = segment.slots().iter().enumerate();
                 let sound =
@@ -66,13 +70,11 @@ impl Store {
                 other => other?,
             }
         }
-        for entry in entries.iter().filter(|entry| !intact.contains(entry)) {
-            let track = self.catalogue().track_with("entry", *entry as i64)?;
-            problems.extend(track.map(|track| Problem {
-                path: track.path,
-                problem: "has lost its analyses".into(),
-            }));
-        }
-        Ok(CheckReport { tracks: entries.len(), problems })
+        let lost = tracks.iter().filter(|track| !intact.contains(&track.entry));
+        problems.extend(lost.map(|track| Problem {
+            path: track.path.clone(),
+            problem: "has lost its analyses".into(),
+        }));
+        Ok(CheckReport { tracks: tracks.len(), problems })
     }
 }

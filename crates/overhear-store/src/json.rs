@@ -24,11 +24,12 @@ fn drop_absent(json: &mut Value) {
 }
 
 /// A path as JSON can hold it.
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, utoipa::ToSchema)]
 pub struct PathText {
     /// The path, with U+FFFD for bytes that are not UTF-8.
     pub path: String,
     /// The exact bytes of a path that is not UTF-8.
+    #[schema(value_type = Option<Vec<u32>>)]
     pub path_bytes: Option<Vec<u8>>,
 }
 

@@ -1,14 +1,29 @@
 //! Paths as the catalogue stores them: absolute, and as exact bytes.
 
-use std::path::{MAIN_SEPARATOR, Path, PathBuf};
+use std::path::{Path, PathBuf};
 
-/// The absolute path without links, as far as it exists.
+/// Linux gives up on a chain of links at the same length.
+const MAX_LINKS: u32 = 40;
+
+/// The absolute path without links. It need not exist, and its links may lead nowhere.
 pub fn resolve(path: &Path) -> PathBuf {
+    let mut links_left = MAX_LINKS;
+    resolve_within(path, &mut links_left)
+}
+
+fn resolve_within(path: &Path, links_left: &mut u32) -> PathBuf {
     let absolute = std::path::absolute(path).unwrap_or_else(|_| path.into());
-    match (absolute.canonicalize(), absolute.parent(), absolute.file_name()) {
-        (Ok(real), ..) => real,
-        (_, Some(parent), Some(name)) => resolve(parent).join(name),
-        _ => absolute,
+    let (parent, name) = match (absolute.canonicalize(), absolute.parent(), absolute.file_name()) {
+        (Ok(real), ..) => return real,
+        (_, Some(parent), Some(name)) => (resolve_within(parent, links_left), name),
+        _ => return absolute,
+    };
+    match parent.join(name).read_link() {
+        Ok(target) if *links_left > 0 => {
+            *links_left -= 1;
+            resolve_within(&parent.join(target), links_left)
+        }
+        _ => parent.join(name),
     }
 }
 
@@ -27,14 +42,4 @@ pub fn from_bytes(bytes: Vec<u8>) -> PathBuf {
 #[cfg(not(unix))]
 pub fn from_bytes(bytes: Vec<u8>) -> PathBuf {
     String::from_utf8_lossy(&bytes).into_owned().into()
-}
-
-/// SQL for "`path` is `?1` or lies under it", which takes the parameters of [`bounds`].
-pub(crate) const IS_UNDER: &str = "(path = ?1 OR (path >= ?2 AND path < ?3))";
-
-/// The path itself, and the range of bytes that holds every path under it.
-pub(crate) fn bounds(path: &Path) -> (Vec<u8>, Vec<u8>, Vec<u8>) {
-    let (own, separator) = (to_bytes(path), MAIN_SEPARATOR as u8);
-    let stem = own.strip_suffix(&[separator]).unwrap_or(own);
-    (own.into(), [stem, &[separator]].concat(), [stem, &[separator + 1]].concat())
 }

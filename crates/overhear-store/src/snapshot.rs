@@ -3,8 +3,6 @@
 use std::path::Path;
 use std::sync::Arc;
 
-use parking_lot::{Mutex, MutexGuard};
-
 use crate::catalogue::{Catalogue, TrackFilter};
 use crate::segment::{Column, Segment};
 use crate::{Error, Result, Track};
@@ -14,13 +12,15 @@ use crate::{Error, Result, Track};
 /// The segments never change. The catalogue may have moved on, so a track may be gone from it.
 pub struct Snapshot {
     set: SegmentSet,
-    catalogue: Arc<Mutex<Catalogue>>,
+    catalogue: Arc<Catalogue>,
 }
 
 impl Snapshot {
-    pub(crate) fn open(folder: &Path, catalogue: Arc<Mutex<Catalogue>>) -> Result<Self> {
-        let set = SegmentSet::open(folder, &catalogue.lock())?;
-        Ok(Self { set, catalogue })
+    pub(crate) fn open(folder: &Path, catalogue: Arc<Catalogue>) -> Result<Self> {
+        let set = SegmentSet::open(folder, &catalogue);
+        // Checked last, so that the segments cannot be those of a database that took its place.
+        catalogue.verify()?;
+        Ok(Self { set: set?, catalogue })
     }
 
     /// Its segments.
@@ -33,24 +33,27 @@ impl Snapshot {
         self.set.stored(entry)
     }
 
-    /// The catalogue that it was made from.
-    pub fn catalogue(&self) -> MutexGuard<'_, Catalogue> {
-        self.catalogue.lock()
+    /// Whether nothing has been committed since it was made, and it can still be read.
+    pub fn is_current(&self) -> Result<bool> {
+        self.catalogue.verify()?;
+        let is_readable = self.set.verify_mappings().is_ok();
+        Ok(is_readable && self.catalogue.generation()? == self.set.generation)
     }
 
-    /// Whether nothing has been committed since it was made.
-    pub fn is_current(&self) -> Result<bool> {
-        Ok(self.catalogue().generation()? == self.set.generation)
+    /// Fails if what has been read from it may be wrong. Call this before giving out a result.
+    pub fn verify(&self) -> Result<()> {
+        self.catalogue.verify()?;
+        self.set.verify_mappings()
     }
 
     /// The track of an entry, unless it has been removed.
     pub fn track(&self, entry: u64) -> Result<Option<Track>> {
-        self.catalogue().track_with("entry", entry as i64)
+        self.catalogue.track_of_entry(entry)
     }
 
-    /// All the listed tracks, in order of path.
+    /// All the tracks in the library, in order of path.
     pub fn tracks(&self) -> Result<Vec<Track>> {
-        self.catalogue().tracks(&TrackFilter::default())
+        self.catalogue.tracks(&TrackFilter::default())
     }
 }
 
@@ -62,6 +65,8 @@ pub struct SegmentSet {
     pub segments: Vec<Segment>,
     /// In rising order.
     dead: Vec<u64>,
+    /// In rising order.
+    unlisted: Vec<u64>,
 }
 
 impl SegmentSet {
@@ -69,12 +74,13 @@ impl SegmentSet {
     pub fn open(folder: &Path, catalogue: &Catalogue) -> Result<Self> {
         loop {
             let manifest = catalogue.manifest()?;
-            match manifest.segments.iter().map(|id| Segment::open(folder, *id)).collect() {
+            match manifest.segments.iter().map(|name| Segment::open(folder, *name)).collect() {
                 Ok(segments) => {
                     return Ok(Self {
                         generation: manifest.generation,
                         segments,
                         dead: manifest.dead,
+                        unlisted: manifest.unlisted,
                     });
                 }
                 // A merge has deleted a segment since the manifest was read.
@@ -90,6 +96,7 @@ impl SegmentSet {
             generation: 0,
             segments: vec![Segment::of_peaks(ticks, peaks)?],
             dead: Vec::new(),
+            unlisted: Vec::new(),
         })
     }
 
@@ -97,6 +104,17 @@ impl SegmentSet {
     #[inline]
     pub fn is_dead(&self, entry: u64) -> bool {
         self.dead.binary_search(&entry).is_ok()
+    }
+
+    /// Whether an entry is that of a cached or a deleted file, which is not part of the library.
+    #[inline]
+    pub fn is_unlisted(&self, entry: u64) -> bool {
+        self.unlisted.binary_search(&entry).is_ok()
+    }
+
+    /// Fails if a segment's file has been truncated or lost since it was mapped.
+    pub fn verify_mappings(&self) -> Result<()> {
+        self.segments.iter().try_for_each(Segment::verify_mapping)
     }
 
     /// The analyses of an entry, dead or not.

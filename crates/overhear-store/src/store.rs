@@ -3,22 +3,23 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use parking_lot::{Mutex, MutexGuard};
+use overhear_control::Control;
+use parking_lot::Mutex;
 
 use crate::catalogue::Catalogue;
-use crate::{Result, Snapshot, paths};
+use crate::{Result, Snapshot, Writer, paths};
 
 /// An open database. It may be shared between threads.
 pub struct Store {
     folder: PathBuf,
-    catalogue: Arc<Mutex<Catalogue>>,
+    catalogue: Arc<Catalogue>,
     latest: Mutex<Option<Arc<Snapshot>>>,
 }
 
 impl Store {
     /// Opens the database in `folder`, or starts an empty one there.
     pub fn open(folder: &Path) -> Result<Self> {
-        let catalogue = Arc::new(Mutex::new(Catalogue::open(folder)?));
+        let catalogue = Arc::new(Catalogue::open(folder)?);
         Ok(Self { folder: paths::resolve(folder), catalogue, latest: Mutex::default() })
     }
 
@@ -27,9 +28,10 @@ impl Store {
         &self.folder
     }
 
-    /// The readers' connection to the catalogue. Drop the guard before any use of a snapshot.
-    pub fn catalogue(&self) -> MutexGuard<'_, Catalogue> {
-        self.catalogue.lock()
+    /// The readers' connection to the catalogue, unless the database has been deleted or replaced.
+    pub fn catalogue(&self) -> Result<&Catalogue> {
+        self.catalogue.verify()?;
+        Ok(&self.catalogue)
     }
 
     /// The database as it is now. Its segments are mapped again only after a change.
@@ -42,5 +44,10 @@ impl Store {
         }
         let snapshot = Snapshot::open(&self.folder, self.catalogue.clone())?;
         Ok(latest.insert(Arc::new(snapshot)).clone())
+    }
+
+    /// Waits for any other writer, and calls `on_wait` first if there is one.
+    pub fn writer(&self, control: &Control, on_wait: impl FnOnce()) -> Result<Writer> {
+        Writer::lock(&self.folder, self.catalogue()?, control, on_wait)
     }
 }

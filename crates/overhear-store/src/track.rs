@@ -20,7 +20,7 @@ pub fn is_long_enough(seconds: f64) -> bool {
 }
 
 /// An indexed piece of music.
-#[derive(Clone, Debug, Default, PartialEq, Serialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, utoipa::ToSchema)]
 pub struct Track {
     /// Its number, which stays when its file is moved or changed and is never used again. A
     /// peer's track has 0, and no `id` in JSON.
@@ -28,6 +28,7 @@ pub struct Track {
     pub id: i64,
     /// Its file.
     #[serde(flatten, serialize_with = "crate::json::path")]
+    #[schema(value_type = crate::json::PathText)]
     pub path: PathBuf,
     /// The second at which it starts in its file, if a CUE sheet divides that.
     #[serde(serialize_with = "crate::json::optional_milliseconds")]
@@ -43,7 +44,7 @@ pub struct Track {
     pub encoding: Encoding,
     /// Its file's size.
     pub bytes: u64,
-    /// Whether its file was missing at the last scan.
+    /// Whether its file cannot be reached, as on a drive that is away.
     pub offline: bool,
     /// What is wrong with its file, if it is damaged.
     pub warning: Option<String>,
@@ -53,6 +54,13 @@ pub struct Track {
     /// The key of its analyses in the segments.
     #[serde(skip)]
     pub entry: u64,
+    /// Its file's row in the catalogue.
+    #[serde(skip)]
+    pub file: i64,
+    /// Whether deleting its path would free no space, because that is a symbolic link or one of
+    /// several hard links. Only a look at the file sets this.
+    #[serde(skip)]
+    pub linked: bool,
 }
 
 fn is_foreign(id: &i64) -> bool {

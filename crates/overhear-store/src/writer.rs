@@ -3,14 +3,21 @@
 //! A segment is written and synced first, and becomes visible with one catalogue transaction. A
 //! crash before that leaves only a file that the next writer deletes.
 
+use std::cell::Cell;
+use std::collections::HashSet;
 use std::fs::{self, File, TryLockError};
 use std::path::{Path, PathBuf};
+use std::time::Duration;
 
 use overhear_analysis::peaks::TICKS_PER_SECOND;
+use overhear_control::Control;
 
-use crate::catalogue::{Catalogue, Change};
-use crate::segment::{self, RecordRef, Segment};
+use crate::catalogue::{Catalogue, Change, UnusedNumbers};
+use crate::segment::{self, RecordRef, Segment, SegmentName};
 use crate::{Error, Result, SegmentSet};
+
+/// How often a writer that waits tries the lock again.
+const LOCK_RETRY_INTERVAL: Duration = Duration::from_millis(50);
 
 const HOUR_TICKS: u64 = 3600 * TICKS_PER_SECOND as u64;
 /// A track weighs at least this much in a merge, for its descriptor and its slot.
@@ -25,127 +32,214 @@ pub const FULL_SEGMENT_TICKS: u64 = MAX_SEGMENT_TICKS * 2 / 3;
 
 /// The right to change a database, which one thread of one process has at a time.
 pub struct Writer {
-    /// The writer's own connection.
-    pub catalogue: Catalogue,
+    catalogue: Catalogue,
     folder: PathBuf,
-    next_entry: u64,
-    next_segment: u64,
+    unused: Cell<UnusedNumbers>,
     _lock: File,
 }
 
 impl Writer {
-    /// Waits for any other writer, and calls `on_wait` first if there is one.
-    pub fn lock(folder: &Path, on_wait: impl FnOnce()) -> Result<Self> {
+    pub(crate) fn lock(
+        folder: &Path,
+        catalogue: &Catalogue,
+        control: &Control,
+        on_wait: impl FnOnce(),
+    ) -> Result<Self> {
         let path = folder.join("writer.lock");
         let lock = File::create(&path).map_err(Error::at(&path))?;
-        match lock.try_lock() {
-            Ok(()) => {}
-            Err(TryLockError::WouldBlock) => {
-                on_wait();
-                lock.lock().map_err(Error::at(&path))?;
+        let mut on_wait = Some(on_wait);
+        while let Err(error) = lock.try_lock() {
+            if let TryLockError::Error(error) = error {
+                return Err(Error::at(&path)(error));
             }
-            Err(TryLockError::Error(error)) => return Err(Error::at(&path)(error)),
+            if let Some(on_wait) = on_wait.take() {
+                on_wait();
+            }
+            control.check()?;
+            std::thread::sleep(LOCK_RETRY_INTERVAL);
         }
-        let catalogue = Catalogue::open(folder)?;
-        let (next_entry, next_segment) = catalogue.unused_numbers()?;
-        let writer =
-            Self { catalogue, folder: folder.into(), next_entry, next_segment, _lock: lock };
+        let catalogue = catalogue.reconnect()?;
+        let mut unused = catalogue.unused_numbers()?;
+        let last_file = segment::files_in(folder)?.into_iter().max().unwrap_or(0);
+        unused.segment = unused.segment.max(last_file + 1);
+        let writer = Self { catalogue, folder: folder.into(), unused: unused.into(), _lock: lock };
         writer.delete_unused_files()?;
         Ok(writer)
     }
 
+    /// The writer's own connection to the catalogue.
+    pub fn catalogue(&self) -> &Catalogue {
+        &self.catalogue
+    }
+
+    /// The database's folder.
+    pub fn folder(&self) -> &Path {
+        &self.folder
+    }
+
+    /// The segments as of the last commit.
+    pub fn segments(&self) -> Result<SegmentSet> {
+        SegmentSet::open(&self.folder, &self.catalogue)
+    }
+
     /// An entry that has never been committed.
-    pub fn new_entry(&mut self) -> u64 {
-        self.next_entry += 1;
-        self.next_entry - 1
+    pub fn new_entry(&self) -> u64 {
+        self.take_number(|unused| unused.entry += 1).entry
+    }
+
+    /// A free row for a file.
+    pub fn new_file_id(&self) -> i64 {
+        self.take_number(|unused| unused.file += 1).file
+    }
+
+    /// A free row for a folder.
+    pub fn new_folder_id(&self) -> i64 {
+        self.take_number(|unused| unused.folder += 1).folder
     }
 
     /// Makes the changes and the records visible together.
     pub fn commit(
-        &mut self,
+        &self,
         mut changes: Vec<Change>,
-        mut records: Vec<(u64, RecordRef<'_>)>,
+        records: Vec<(u64, RecordRef<'_>)>,
     ) -> Result<()> {
-        if !records.is_empty() {
-            records.sort_unstable_by_key(|(entry, _)| *entry);
-            let (entries, records): (Vec<_>, Vec<_>) = records.into_iter().unzip();
-            let (id, folder) = (self.next_segment, segment::segments_folder(&self.folder));
-            self.next_segment += 1;
-            let path = segment::segment_path(&self.folder, id);
-            if let Err(error) = segment::write_segment(&path, &entries, &records) {
-                // On a full disk, give the space back at once. Failing that, the next writer does.
-                fs::remove_file(&path).ok();
-                return Err(Error::at(&path)(error));
+        changes.extend(self.write_segment(records)?);
+        self.apply(&changes)
+    }
+
+    /// Merges segments if there are more than `tolerated`, or if one is largely dead.
+    pub fn tidy(&self, tolerated: usize) -> Result<()> {
+        loop {
+            let set = self.segments()?;
+            let weigh = |segment: &Segment| {
+                segment.slots().iter().fold(Weight::default(), |sum, slot| {
+                    let ticks = u64::from(slot.ticks).max(MIN_TRACK_TICKS);
+                    let live = if set.is_dead(slot.entry) { 0 } else { ticks };
+                    Weight { live: sum.live + live, all: sum.all + ticks }
+                })
+            };
+            let weights: Vec<Weight> = set.segments.iter().map(weigh).collect();
+            let chosen = choose_merge(&weights, tolerated);
+            if chosen.is_empty() {
+                return Ok(());
             }
-            #[cfg(unix)]
-            File::open(&folder).and_then(|folder| folder.sync_all()).map_err(Error::at(&folder))?;
-            changes.push(Change::AddSegment { id });
+            let segments = Vec::from_iter(chosen.into_iter().map(|number| &set.segments[number]));
+            self.rewrite(&segments, |entry| set.is_dead(entry))?;
         }
-        self.catalogue.apply(&changes)?;
-        if changes.iter().any(|change| matches!(change, Change::DropSegment { .. })) {
+    }
+
+    /// Rewrites the damaged segments from their intact records, and drops those that cannot be
+    /// opened. Returns the entries whose analyses are lost, and marks their files to be read again.
+    pub fn salvage(&self, control: &Control) -> Result<Vec<u64>> {
+        let entries: HashSet<u64> = self.catalogue.entries()?.into_iter().collect();
+        let mut lost = entries.clone();
+        let mut changes = Vec::new();
+        for name in self.catalogue.manifest()?.segments {
+            control.check()?;
+            match Segment::open(&self.folder, name) {
+                Ok(segment) => {
+                    for (index, slot) in segment.slots().iter().enumerate() {
+                        if segment.record(index).is_ok() {
+                            lost.remove(&slot.entry);
+                        }
+                    }
+                    if segment.verify().is_err() {
+                        self.rewrite(&[&segment], |entry| !entries.contains(&entry))?;
+                    }
+                }
+                Err(Error::Damaged { .. }) => changes.push(Change::DropSegment(name.id)),
+                Err(error) => return Err(error),
+            }
+        }
+        changes.extend(lost.iter().copied().map(Change::Reread));
+        self.apply(&changes)?;
+        Ok(lost.into_iter().collect())
+    }
+
+    /// Advances one of the unused numbers, and returns them as they were.
+    fn take_number(&self, advance: impl FnOnce(&mut UnusedNumbers)) -> UnusedNumbers {
+        let mut unused = self.unused.get();
+        advance(&mut unused);
+        self.unused.replace(unused)
+    }
+
+    /// Writes and syncs a segment, and returns the change that puts it to use.
+    fn write_segment(&self, mut records: Vec<(u64, RecordRef<'_>)>) -> Result<Option<Change>> {
+        if records.is_empty() {
+            return Ok(None);
+        }
+        self.catalogue.verify()?;
+        // Segments beside a catalogue without any commit would look as if theirs was lost.
+        if self.catalogue.generation()? == 0 {
+            self.catalogue.apply(&[])?;
+        }
+        records.sort_unstable_by_key(|(entry, _)| *entry);
+        let (entries, records): (Vec<_>, Vec<_>) = records.into_iter().unzip();
+        let id = self.take_number(|unused| unused.segment += 1).segment;
+        let path = segment::path_of(&self.folder, id);
+        let checksum = segment::write_segment(&path, &entries, &records).map_err(|error| {
+            // On a full disk, give the space back at once.
+            delete_segment(&path);
+            Error::at(&path)(error)
+        })?;
+        #[cfg(unix)]
+        {
+            let folder = segment::folder_of(&self.folder);
+            File::open(&folder).and_then(|folder| folder.sync_all()).map_err(Error::at(&folder))?;
+        }
+        Ok(Some(Change::AddSegment(SegmentName { id, checksum: Some(checksum) })))
+    }
+
+    fn apply(&self, changes: &[Change]) -> Result<()> {
+        if changes.is_empty() {
+            return Ok(());
+        }
+        self.catalogue.verify()?;
+        self.catalogue.apply(changes)?;
+        if changes.iter().any(|change| matches!(change, Change::DropSegment(_))) {
             self.delete_unused_files()?;
         }
         Ok(())
     }
 
-    /// Merges segments if there are more than `tolerated`, or if one is largely dead.
-    pub fn tidy(&mut self, tolerated: usize) -> Result<()> {
-        loop {
-            let snapshot = SegmentSet::open(&self.folder, &self.catalogue)?;
-            let weigh = |segment: &Segment| {
-                segment.slots().iter().fold(Weight::default(), |sum, slot| {
-                    let ticks = u64::from(slot.ticks).max(MIN_TRACK_TICKS);
-                    let live = if snapshot.is_dead(slot.entry) { 0 } else { ticks };
-                    Weight { live: sum.live + live, all: sum.all + ticks }
-                })
-            };
-            let weights: Vec<Weight> = snapshot.segments.iter().map(weigh).collect();
-            let chosen = choose_merge(&weights, tolerated);
-            if chosen.is_empty() {
-                return Ok(());
-            }
-            let segments = chosen.into_iter().map(|number| &snapshot.segments[number]);
-            self.rewrite(segments, |entry| snapshot.is_dead(entry))?;
-        }
-    }
-
     /// Replaces segments by one that has their live, intact records. The files of damaged records
     /// are marked to be read again.
-    pub fn rewrite<'a>(
-        &mut self,
-        segments: impl IntoIterator<Item = &'a Segment>,
-        is_dead: impl Fn(u64) -> bool,
-    ) -> Result<()> {
-        let (mut changes, mut records) = (Vec::new(), Vec::new());
+    fn rewrite(&self, segments: &[&Segment], is_dead: impl Fn(u64) -> bool) -> Result<()> {
+        let mut changes = Vec::new();
+        let mut records = Vec::new();
         for segment in segments {
-            changes.push(Change::DropSegment { id: segment.id });
+            changes.push(Change::DropSegment(segment.id));
             for (slot, entry) in segment.slots().iter().map(|slot| slot.entry).enumerate() {
                 match (!is_dead(entry)).then(|| segment.record(slot)) {
-                    None => changes.push(Change::Purge { entry }),
+                    None => changes.push(Change::Purge(entry)),
                     Some(Ok(record)) => records.push((entry, record)),
-                    Some(Err(_)) => changes.push(Change::Reread { entry }),
+                    Some(Err(_)) => changes.push(Change::Reread(entry)),
                 }
             }
         }
-        self.commit(changes, records)
+        changes.extend(self.write_segment(records)?);
+        segments.iter().try_for_each(|segment| segment.verify_mapping())?;
+        self.apply(&changes)
     }
 
     fn delete_unused_files(&self) -> Result<()> {
-        let folder = segment::segments_folder(&self.folder);
+        let folder = segment::folder_of(&self.folder);
         fs::create_dir_all(&folder).map_err(Error::at(&folder))?;
+        let mut unused: HashSet<u64> = segment::files_in(&self.folder)?.into_iter().collect();
         let used = self.catalogue.manifest()?.segments;
-        let used: Vec<PathBuf> =
-            used.iter().map(|id| segment::segment_path(&self.folder, *id)).collect();
-        for file in
-            fs::read_dir(&folder).map_err(Error::at(&folder))?.flatten().map(|file| file.path())
-        {
-            if file.extension().is_some_and(|extension| extension == "seg") && !used.contains(&file)
-            {
-                // Some systems keep a file that a reader has mapped. A later writer deletes it.
-                fs::remove_file(file).ok();
-            }
+        // If one is missing, the catalogue may be an old copy, and the right one needs the others.
+        if used.iter().all(|name| unused.remove(&name.id)) {
+            self.catalogue.verify()?;
+            unused.into_iter().for_each(|id| delete_segment(&segment::path_of(&self.folder, id)));
         }
         Ok(())
+    }
+}
+
+/// Some systems keep a file that a reader has mapped. A later writer then deletes it.
+fn delete_segment(path: &Path) {
+    if let Err(error) = fs::remove_file(path) {
+        tracing::debug!(%error, path = %path.display(), "cannot delete an unused segment yet");
     }
 }
 

@@ -12,7 +12,7 @@
 //! | `allowance`, `reader`, `dial` | How does a connection become a link? |
 //! | `membership`, `search`, `transfer`, `work` | How do members join and go, search, and send files? |
 //! | `accept`, `driver`, `peering` | Who is let in, and what runs when? |
-//! | `results`, `scan` | What does the user see of a search? |
+//! | `results` | What does the user see of a search? |
 
 mod accept;
 mod allowance;
@@ -33,7 +33,6 @@ mod reader;
 mod record;
 mod results;
 mod roster;
-mod scan;
 mod search;
 mod settings;
 mod state;
@@ -50,8 +49,7 @@ pub use error::{Error, Result};
 pub use ids::hex;
 pub use peering::{LOCK_RETRY_INTERVAL, LOCK_TIMEOUT, Peering};
 pub use problem::Problem;
-pub use results::{HeldMatch, Holder, Merged, Named, Reach, Spread};
-pub use scan::{AskPeers, SwarmScan};
+pub use results::{Spread, merge};
 pub use search::RunningSearch;
 pub use settings::Settings;
 pub use status::{Conflict, Invitation, Member, Presence, Removal, Status};

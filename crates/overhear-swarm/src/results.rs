@@ -1,15 +1,13 @@
 //! A search with peers, as users ask for it and see it.
 
 use std::collections::HashMap;
-use std::fmt;
-use std::ops::Deref;
 use std::time::Duration;
 
 use overhear_exchange::{FileId, Holding, MergedMatch};
-use overhear_library::{Library, Match, Query};
+use overhear_library::{HeldMatch, Holder, Library, Match, Merged, NamedPeer, Query, Reach};
 use overhear_overlay::{MAX_TIMEOUT, Report, Route, Search};
-use serde::{Deserialize, Serialize};
-use utoipa::{IntoParams, ToSchema};
+use serde::Deserialize;
+use utoipa::ToSchema;
 
 use crate::ids::hex;
 use crate::{Error, Member, Presence, Result};
@@ -18,31 +16,35 @@ use crate::{Error, Member, Presence, Result};
 const PHRASE_TIMEOUT: Duration = Duration::from_secs(60);
 
 /// How far a query spreads. What is left out has its default.
-#[derive(Clone, Debug, Default, Deserialize, IntoParams)]
-#[into_params(parameter_in = Query)]
+#[derive(Clone, Debug, Default, clap::Args, Deserialize, ToSchema)]
+#[group(requires = "peers")]
 pub struct Spread {
-    /// How many hops it travels. The default covers the swarm.
-    #[param(value_type = Option<u8>, minimum = 1, maximum = 255)]
+    /// How many hops the query travels: by default as many as the swarm needs.
+    #[arg(long, value_name = "N")]
+    #[schema(value_type = Option<u8>, minimum = 1, maximum = 255)]
     pub ttl: Option<std::num::NonZeroU8>,
-    /// The seconds to wait for slow peers: 10, and 60 for a phrase.
+    /// How many seconds to wait for slow peers: 10 by default, and 60 for a phrase.
+    #[arg(long, value_name = "S")]
     pub timeout: Option<f64>,
-    /// `flood`, the default, or `random`, `results` or `interests`.
+    /// To which neighbours each peer sends the query: `flood`, the default, which alone misses
+    /// nothing, or `random`, `results` or `interests`.
+    #[arg(long)]
     pub route: Option<String>,
-    /// For `random`: the share of the neighbours that get the query, 0.5 by default.
+    /// For `random`: the share of the neighbours, 0.5 by default.
+    #[arg(long, requires = "route", value_name = "F")]
     pub fraction: Option<f32>,
-    /// For `results` and `interests`: how many neighbours get it, 3 by default.
+    /// For `results` and `interests`: how many neighbours, 3 by default.
+    #[arg(long, requires = "route", value_name = "K")]
     pub fanout: Option<u8>,
     /// For `results` and `interests`: how many past queries count, 20 by default.
+    #[arg(long, requires = "route", value_name = "M")]
     pub memory: Option<u8>,
     /// For `interests`: the power of the likeness of queries, 1 by default.
+    #[arg(long, requires = "route", value_name = "A")]
     pub alpha: Option<f32>,
 }
 
 impl Spread {
-    /// The names of its fields.
-    pub const FIELDS: [&str; 7] =
-        ["ttl", "timeout", "route", "fraction", "fanout", "memory", "alpha"];
-
     /// The route, and any timeout, unless a value is out of its range.
     pub fn checked(&self) -> Result<(Route, Option<Duration>)> {
         let (fanout, memory) = (self.fanout.unwrap_or(3), self.memory.unwrap_or(20));
@@ -82,164 +84,62 @@ impl Spread {
     }
 }
 
-/// A match, and the peers that hold it.
-#[derive(Clone, Debug, Serialize)]
-pub struct HeldMatch {
-    /// A peer's track has no id, and a path from its shared folder.
-    #[serde(flatten)]
-    pub matched: Match,
-    /// Its first holder, unless this peer has it.
-    pub peer: Option<String>,
-    /// What to download it by, if a holder allows that.
-    pub get: Option<String>,
-    /// The other peers that have the same recording.
-    #[serde(skip_serializing_if = "Vec::is_empty")]
-    pub holders: Vec<Holder>,
-}
-
-impl From<Match> for HeldMatch {
-    fn from(matched: Match) -> Self {
-        Self { matched, peer: None, get: None, holders: Vec::new() }
+/// Merges the peers' `report` with the `local` matches of `query`, and keeps the best `limit`.
+pub fn merge(
+    library: &Library,
+    (query, local, limit): (&Query, &[Match], usize),
+    mut report: Report,
+    members: &[Member],
+) -> overhear_library::Result<Merged> {
+    let others = || members.iter().filter(|member| member.state != Presence::Own);
+    let names: HashMap<_, _> = others().map(|member| (member.id.clone(), &member.name)).collect();
+    // A peer may have been removed since it answered, or another may have made it up.
+    for answer in &mut report.answers {
+        answer.holders.retain(|holder| names.contains_key(&hex(holder.peer)));
     }
-}
+    let held = |MergedMatch { matched, is_local, holders }: MergedMatch| {
+        let get = holders
+            .first()
+            .and_then(|first| first.label.download)
+            .map(|hash| FileId::of(&hash).to_string());
+        let holder = |Holding { peer, label }| Holder {
+            peer: names[&hex(peer)].clone(),
+            id: hex(peer),
+            downloads: label.download.is_some(),
+            path: label.path,
+        };
+        let holders = Vec::from_iter(holders.into_iter().map(holder));
+        let peer = holders.first().filter(|_| !is_local).map(|first| first.peer.clone());
+        HeldMatch { matched, peer, get, holders }
+    };
+    let matches = overhear_exchange::merge(library, query, local, &mut report, limit)?;
 
-impl Deref for HeldMatch {
-    type Target = Match;
-
-    fn deref(&self) -> &Match {
-        &self.matched
-    }
-}
-
-/// A peer's copy.
-#[derive(Clone, Debug, PartialEq, Serialize)]
-pub struct Holder {
-    /// The peer's name.
-    pub peer: String,
-    /// Its key.
-    pub id: String,
-    /// From its shared folder.
-    pub path: String,
-    /// Whether it may be downloaded.
-    pub downloads: bool,
-}
-
-/// A member that replied, or did not.
-#[derive(Clone, Debug, Serialize, ToSchema)]
-pub struct Named {
-    /// Its name.
-    pub peer: String,
-    /// Its key.
-    pub id: String,
-    /// Why it did not, as the rest of a sentence that starts with its name.
-    pub reason: Option<String>,
-}
-
-/// How far a search got, and what it cost.
-#[derive(Clone, Debug, Serialize, ToSchema)]
-pub struct Reach {
-    /// How many other members there are.
-    pub members: usize,
-    /// How many of them searched all that they share.
-    pub replied: usize,
-    /// Whether every peer that the query was sent to did.
-    pub complete: bool,
-    /// The size of all its messages between any two peers.
-    pub bytes: u64,
-    /// Their number.
-    pub messages: u64,
-    /// How long it took.
-    pub seconds: f64,
-    /// Those that replied.
-    pub reached: Vec<Named>,
-    /// The rest.
-    pub missing: Vec<Named>,
-}
-
-impl fmt::Display for Reach {
-    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Self { members, replied, seconds, .. } = self;
-        let (peers, whole) = (
-            if *members == 1 { "peer" } else { "peers" },
-            if self.complete { "complete" } else { "incomplete" },
-        );
-        let kilobytes = self.bytes as f64 / 1000.0;
-        write!(
-            formatter,
-            "{replied} of {members} {peers} replied; {whole}; {kilobytes:.1} kB in {seconds:.3} s"
-        )
-    }
-}
-
-/// The matches of this peer and of the others, as one list.
-#[derive(Clone, Debug, Serialize, ToSchema)]
-pub struct Merged {
-    /// Best first.
-    #[schema(value_type = Vec<Object>)]
-    pub matches: Vec<HeldMatch>,
-    /// How far the search got.
-    pub peers: Reach,
-}
-
-impl Merged {
-    /// Merges the peers' `report` with the `local` matches, and keeps the best `limit`.
-    pub fn new(
-        library: &Library,
-        (query, local, limit): (&Query, &[Match], usize),
-        mut report: Report,
-        members: &[Member],
-    ) -> overhear_library::Result<Self> {
-        let others = || members.iter().filter(|member| member.state != Presence::Own);
-        let names: HashMap<_, _> =
-            others().map(|member| (member.id.clone(), &member.name)).collect();
-        // A peer may have been removed since it answered, or another may have made it up.
-        for answer in &mut report.answers {
-            answer.holders.retain(|holder| names.contains_key(&hex(holder.peer)));
+    let replied = report.replied.iter().map(|peer| (hex(*peer), None));
+    let troubled =
+        report.troubles.iter().map(|(peer, trouble)| (hex(*peer), Some(trouble.to_string())));
+    let outcomes: HashMap<_, _> = replied.chain(troubled).collect();
+    let named = |member: &Member| {
+        let usual =
+            if member.state == Presence::Offline { "is offline" } else { "was not reached" };
+        let absence = || Some(member.problem.clone().unwrap_or(usual.into()));
+        NamedPeer {
+            peer: member.name.clone(),
+            id: member.id.clone(),
+            reason: outcomes.get(&member.id).cloned().unwrap_or_else(absence),
         }
-        let held = |MergedMatch { matched, is_local, holders }: MergedMatch| {
-            let get = holders
-                .first()
-                .and_then(|first| first.label.download)
-                .map(|hash| FileId::of(&hash).to_string());
-            let holder = |Holding { peer, label }| Holder {
-                peer: names[&hex(peer)].clone(),
-                id: hex(peer),
-                downloads: label.download.is_some(),
-                path: label.path,
-            };
-            let holders = Vec::from_iter(holders.into_iter().map(holder));
-            let peer = holders.first().filter(|_| !is_local).map(|first| first.peer.clone());
-            HeldMatch { matched, peer, get, holders }
-        };
-        let matches = overhear_exchange::merge(library, query, local, &mut report, limit)?;
-
-        let replied = report.replied.iter().map(|peer| (hex(*peer), None));
-        let troubled =
-            report.troubles.iter().map(|(peer, trouble)| (hex(*peer), Some(trouble.to_string())));
-        let outcomes: HashMap<_, _> = replied.chain(troubled).collect();
-        let named = |member: &Member| {
-            let usual =
-                if member.state == Presence::Offline { "is offline" } else { "was not reached" };
-            let absence = || Some(member.problem.clone().unwrap_or(usual.into()));
-            Named {
-                peer: member.name.clone(),
-                id: member.id.clone(),
-                reason: outcomes.get(&member.id).cloned().unwrap_or_else(absence),
-            }
-        };
-        let (reached, missing): (Vec<_>, _) =
-            others().map(named).partition(|named| named.reason.is_none());
-        let peers = Reach {
-            members: names.len(),
-            replied: reached.len(),
-            // With no one to send it to, it has been nowhere.
-            complete: report.complete && (names.is_empty() || !reached.is_empty()),
-            bytes: report.cost.bytes,
-            messages: report.cost.messages,
-            seconds: report.elapsed.as_micros() as f64 / 1e6,
-            reached,
-            missing,
-        };
-        Ok(Self { matches: matches.into_iter().map(held).collect(), peers })
-    }
+    };
+    let (reached, missing): (Vec<_>, _) =
+        others().map(named).partition(|named| named.reason.is_none());
+    let peers = Reach {
+        members: names.len(),
+        replied: reached.len(),
+        // With no one to send it to, it has been nowhere.
+        complete: report.complete && (names.is_empty() || !reached.is_empty()),
+        bytes: report.cost.bytes,
+        messages: report.cost.messages,
+        seconds: report.elapsed.as_micros() as f64 / 1e6,
+        reached,
+        missing,
+    };
+    Ok(Merged { matches: matches.into_iter().map(held).collect(), peers })
 }

@@ -2,9 +2,15 @@
 
 use std::fmt::Display;
 
+use overhear_library::OptionError;
+use serde::Serialize;
+
 /// What to do about the error with this code, as the end of a sentence.
 fn remedy(code: &str) -> Option<&'static str> {
     Some(match code {
+        "damaged" => "run `overhear check --repair`",
+        "too_long" => "choose a part with --from and --to",
+        "stream_too_large" => "name a file, or use `scan` for a stream",
         "no_swarm" => "run `overhear peer invite`, or `overhear peer join TICKET`",
         "already_joined" => "run `overhear peer leave` first",
         "removed" => "run `overhear peer leave` for a new key, and ask for a new ticket",
@@ -38,12 +44,31 @@ pub fn with_remedy(sentence: impl Display, code: &str) -> String {
     }
 }
 
-/// The same for the error that ended a command.
-pub fn explain(error: &anyhow::Error) -> String {
-    let code = None
-        .or_else(|| error.downcast_ref().map(overhear_library::Error::code))
-        .or_else(|| error.downcast_ref().map(overhear_swarm::Error::code))
-        .or_else(|| error.downcast_ref().map(overhear_node::Error::code))
-        .or_else(|| error.downcast_ref().map(overhear_node::client::Error::code));
-    with_remedy(error, code.unwrap_or_default())
+/// The error that ended a command.
+#[derive(Serialize)]
+pub struct Failure {
+    /// The cause and its remedy.
+    pub error: String,
+    code: String,
+}
+
+impl From<&anyhow::Error> for Failure {
+    fn from(error: &anyhow::Error) -> Self {
+        let option = error.downcast_ref().or_else(|| match error.downcast_ref()? {
+            overhear_library::Error::Option(error) => Some(error),
+            _ => None,
+        });
+        if let Some(OptionError { option, problem }) = option {
+            let error = format!("--{} {problem}", option.replace('_', "-"));
+            return Self { error, code: OptionError::CODE.into() };
+        }
+        let code = None
+            .or_else(|| error.downcast_ref().map(overhear_library::Error::code))
+            .or_else(|| error.downcast_ref().map(overhear_swarm::Error::code))
+            .or_else(|| error.downcast_ref().map(overhear_node::Error::code))
+            .or_else(|| error.downcast_ref().map(overhear_node::client::Error::code))
+            .or_else(|| error.is::<std::io::Error>().then_some("io"))
+            .unwrap_or("failed");
+        Self { error: with_remedy(error, code), code: code.into() }
+    }
 }

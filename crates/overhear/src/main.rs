@@ -52,7 +52,13 @@ fn main() -> ExitCode {
         {
             return Outcome::Done;
         }
-        output::note(format!("error: {}", advice::explain(&error)));
+        let failure = advice::Failure::from(&error);
+        output::note(format!("error: {}", failure.error));
+        if context.json
+            && let Err(error) = output::json(&failure)
+        {
+            tracing::debug!(%error, "cannot print the failure as JSON");
+        }
         Outcome::Failed
     });
     ExitCode::from(outcome as u8)

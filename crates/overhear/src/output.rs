@@ -2,6 +2,7 @@
 
 use std::fmt::Display;
 use std::io::{self, Write};
+use std::path::Path;
 
 use comfy_table::{CellAlignment, ContentArrangement, Table, presets};
 use indicatif::{ProgressBar, ProgressStyle};
@@ -53,6 +54,11 @@ pub fn table(headings: &[&str], rows: impl IntoIterator<Item = Vec<String>>) -> 
 pub fn progress_bar() -> ProgressBar {
     let style = ProgressStyle::with_template("{wide_bar} {msg}, {eta} left").expect("it is valid");
     ProgressBar::no_length().with_style(style)
+}
+
+/// A known or shared folder, with a mark if it is missing or empty.
+pub fn marked_if_gone(folder: &Path, is_gone: bool) -> String {
+    format!("{}{}", folder.display(), if is_gone { " (gone)" } else { "" })
 }
 
 /// A ratio of tempi, as in "+2.5%".

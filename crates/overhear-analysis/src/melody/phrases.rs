@@ -17,7 +17,7 @@ const MAX_PHRASE_SECONDS: f64 = 12.0;
 const MIN_PIECE_SECONDS: f64 = 4.0;
 
 /// A musical phrase: a stretch of a track's melody between two silences.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, utoipa::ToSchema)]
 pub struct Phrase {
     /// The second at which it starts.
     pub start: f64,

@@ -7,10 +7,9 @@ use std::sync::atomic::{AtomicU64, Ordering};
 
 use overhear_control::Control;
 use overhear_exchange::{Label, content_of};
+use overhear_library::search::browse;
 use overhear_library::search::phrase::{WaveformCache, sample_at, whole_waveform};
-use overhear_library::{
-    Library, MIDI_CODEC, Question, Scope, SearchOptions, Share, Track, TrackFilter,
-};
+use overhear_library::{Library, MIDI_CODEC, Offer, Query, Question, Scope, SearchOptions, Track};
 use rand::RngExt;
 use rand::seq::{IndexedRandom, index};
 use rayon::prelude::*;
@@ -57,13 +56,16 @@ pub struct Music<'a> {
 impl<'a> Music<'a> {
     /// The different recordings that `library` has under `folder`, or 500 of them.
     pub fn new(library: &'a Library, folder: &Path) -> Result<Self> {
-        let under = std::fs::canonicalize(folder).unwrap_or_else(|_| folder.into());
-        let filter = TrackFilter { under: Some(under.clone()), ..TrackFilter::default() };
+        let options = SearchOptions {
+            scope: Scope::WithCache(vec![folder.into()]),
+            ..SearchOptions::default()
+        };
         let usable = |track: &Track| !track.offline && track.encoding.codec != MIDI_CODEC;
         // Sort by content hash, so that a seed gives the same run wherever the files are.
-        let by_content: BTreeMap<_, _> = (library.tracks(&filter)?.into_iter().filter(usable))
-            .map(|track| (content_of(&track), track))
-            .collect();
+        let by_content: BTreeMap<_, _> =
+            (library.selected_tracks(&options)?.into_iter().filter(usable))
+                .map(|track| (content_of(&track), track))
+                .collect();
         let tracks = Vec::from_iter(by_content.values());
         let found = by_content.len();
         if found < MIN_SONGS {
@@ -73,10 +75,17 @@ impl<'a> Music<'a> {
                 least: MIN_SONGS,
             });
         }
-        let share = Share { path: under, downloads: false };
+        let under = std::fs::canonicalize(folder).unwrap_or_else(|_| folder.into());
+        let searcher = library.searcher(&options)?;
         let song = |&track: &&Track| -> Result<Song> {
-            let starts = library.phrases(track)?.iter().map(|p| sample_at(p.start)).collect();
-            Ok(Song { label: Label::new(library, track, &share)?, track: track.clone(), starts })
+            let starts = browse::phrases(&searcher, track)
+                .map_err(overhear_library::Error::from)?
+                .iter()
+                .map(|p| sample_at(p.start))
+                .collect();
+            let path = track.path.strip_prefix(&under).unwrap_or(&track.path).into();
+            let offer = Offer { path, download: None };
+            Ok(Song { label: Label::new(library, track, &offer)?, track: track.clone(), starts })
         };
         let drawn = tracks.sample(&mut random(0, RandomStream::Songs), MAX_SONGS);
         let songs = drawn.map(song).collect::<Result<Vec<_>>>()?;
@@ -94,7 +103,7 @@ impl<'a> Music<'a> {
     }
 
     pub(super) fn scope(&self) -> Scope {
-        Scope::Under(self.songs.iter().map(|song| song.track.path.clone()).collect())
+        Scope::WithCache(self.songs.iter().map(|song| song.track.path.clone()).collect())
     }
 
     fn waveform(&self, Song { track, .. }: &Song) -> Result<Arc<Vec<u8>>> {
@@ -147,19 +156,14 @@ impl<'a> Music<'a> {
         let count = self.songs.len();
         let options =
             SearchOptions { limit: count, scope: self.scope(), ..SearchOptions::default() };
+        let searcher = self.library.searcher(&options)?;
         let mut nearest = vec![(0.0, 0); count];
         for model in
             index::sample(&mut random(seed, RandomStream::Tastes), count, TASTES.min(count))
         {
-            let audio = overhear_library::Listening::of_track(&self.songs[model].track);
-            let query = match self.library.query(&Question::Similar, audio) {
-                // A silent song cannot serve as a model.
-                Err(overhear_library::Error::Query(error)) => {
-                    tracing::debug!(model, %error, "a song cannot stand for a taste");
-                    continue;
-                }
-                query => query?,
-            };
+            let stored = Query::from_index(&Question::Similar, &searcher, &self.songs[model].track);
+            // A silent song has no descriptor, and cannot serve as a model.
+            let Some(query) = stored.map_err(overhear_library::Error::from)? else { continue };
             for found in self.library.search(&query, &options)? {
                 let song = self.number_of(&found.track).map(|song| &mut nearest[song]);
                 if let Some(best) = song.filter(|best| found.score > best.0) {

@@ -6,13 +6,13 @@ use std::path::Path;
 use overhear_indexing::cue::FRAMES_PER_SECOND;
 use overhear_search::Match;
 use overhear_store::one_line;
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 
 /// A longer gap between two plays is a track of its own in a CUE sheet.
 const UNKNOWN_SECONDS: f64 = 10.0;
 
 /// A way to write a tracklist.
-#[derive(Clone, Copy, Debug, PartialEq, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Deserialize, Serialize)]
 #[serde(rename_all = "lowercase")]
 pub enum TracklistFormat {
     /// A row for each play, under a header.

@@ -9,10 +9,10 @@ use std::time::{Duration, Instant};
 use axum::body::{Body, Bytes};
 use axum::http::header::CONTENT_TYPE;
 use axum::http::{Method, Request};
-use overhear_library::{Library, Match, Query};
+use overhear_library::{Library, Match, Merged, Query};
 use overhear_swarm::{
-    Invitation, LOCK_RETRY_INTERVAL, LOCK_TIMEOUT, Member, Merged, OpenTicket, Peering, Removal,
-    Settings, Spread, Status,
+    Invitation, LOCK_RETRY_INTERVAL, LOCK_TIMEOUT, Member, OpenTicket, Peering, Removal, Settings,
+    Spread, Status,
 };
 use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
 use serde::Serialize;
@@ -136,7 +136,7 @@ impl Client {
         let reply = self.fetch(request, search.timeout)?;
         let (report, members): (_, Vec<Member>) =
             postcard::from_bytes(&reply).map_err(io::Error::other)?;
-        Ok(Merged::new(library, (query, local, limit), report, &members)?)
+        Ok(overhear_swarm::merge(library, (query, local, limit), report, &members)?)
     }
 
     /// A request without a body, whose answer is JSON.

@@ -24,8 +24,8 @@ pub(super) fn routes() -> Routes {
 
 async fn present_track(node: Arc<Node>, id: i64) -> Reply<Track> {
     blocking(node, move |node| {
-        let track = node.library.track(id)?;
-        if !track.path.is_file() {
+        let track = node.library.located_track(id)?;
+        if track.offline {
             let reason = format!("{} is missing: is its drive connected?", track.path.display());
             return Err(ApiError::new(StatusCode::NOT_FOUND, reason).with_code("missing"));
         }

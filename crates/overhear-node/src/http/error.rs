@@ -4,7 +4,7 @@ use axum::Json;
 use axum::http::header::{CONTENT_LENGTH, CONTENT_TYPE, RETRY_AFTER, WWW_AUTHENTICATE};
 use axum::http::{HeaderValue, StatusCode};
 use axum::response::{IntoResponse, Response};
-use overhear_library::{Error, IndexError, QueryError, SearchError};
+use overhear_library::{Error, IndexError, QueryError, SearchError, StoreError};
 use serde::Serialize;
 use utoipa::ToSchema;
 
@@ -16,7 +16,7 @@ pub(crate) struct ApiError {
     /// The cause, for people.
     error: String,
     /// The cause's stable name, for programs.
-    code: &'static str,
+    code: String,
 }
 
 impl ApiError {
@@ -32,11 +32,11 @@ impl ApiError {
             _ if status.is_client_error() => "bad_request",
             _ => "internal",
         };
-        Self { status, error: reason.to_string(), code }
+        Self { status, error: reason.to_string(), code: code.into() }
     }
 
-    pub fn with_code(self, code: &'static str) -> Self {
-        Self { code, ..self }
+    pub fn with_code(self, code: &str) -> Self {
+        Self { code: code.into(), ..self }
     }
 
     pub fn bad_request(reason: impl ToString) -> Self {
@@ -65,16 +65,27 @@ impl IntoResponse for ApiError {
 impl From<Error> for ApiError {
     fn from(error: Error) -> Self {
         let status = match error {
-            Error::Query(QueryError::OverLimit { .. }) => StatusCode::PAYLOAD_TOO_LARGE,
-            Error::Query(_) | Error::Search(SearchError::Unusable { .. }) => {
+            Error::Query(QueryError::OverLimit { .. }) | Error::StreamTooLarge { .. } => {
+                StatusCode::PAYLOAD_TOO_LARGE
+            }
+            Error::Query(_) | Error::NoMusic(_) | Error::Search(SearchError::Unusable { .. }) => {
                 StatusCode::UNPROCESSABLE_ENTITY
             }
-            Error::Search(SearchError::BadPlaylist { .. })
+            Error::Option(_)
+            | Error::Search(SearchError::BadPlaylist { .. })
             | Error::Indexing(IndexError::BadPattern { .. }) => StatusCode::BAD_REQUEST,
-            Error::NoSuchTrack(_) | Error::NotIndexed(_) | Error::NotShared(_) => {
+            Error::NoSuchTrack(_)
+            | Error::Indexing(IndexError::NotIndexed(_) | IndexError::NotShared(_)) => {
                 StatusCode::NOT_FOUND
             }
-            Error::InsideShare { .. } => StatusCode::CONFLICT,
+            Error::Indexing(IndexError::InsideShare { .. }) => StatusCode::CONFLICT,
+            Error::Indexing(IndexError::NotAFolder(_) | IndexError::NotMoved { .. }) => {
+                StatusCode::UNPROCESSABLE_ENTITY
+            }
+            Error::Store(StoreError::Replaced { .. }) => StatusCode::SERVICE_UNAVAILABLE,
+            Error::Peers { ref cause, .. } => {
+                cause.downcast_ref().map_or(StatusCode::BAD_GATEWAY, super::peers::status_of)
+            }
             _ => StatusCode::INTERNAL_SERVER_ERROR,
         };
         Self::new(status, &error).with_code(error.code())

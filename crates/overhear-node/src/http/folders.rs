@@ -7,7 +7,7 @@ use axum::Json;
 use axum::extract::{Query, State};
 use axum::http::StatusCode;
 use axum::response::IntoResponse;
-use overhear_library::Refusal;
+use overhear_library::{Control, Refusal, Relocation, Removal, Status};
 use serde::{Deserialize, Serialize};
 use utoipa::{IntoParams, ToSchema};
 use utoipa_axum::routes;
@@ -23,12 +23,13 @@ pub(super) fn routes() -> Routes {
         .routes(routes!(status))
         .routes(routes!(activity, index, stop))
         .routes(routes!(remove))
+        .routes(routes!(relocate))
         .routes(routes!(refusals))
         .routes(routes!(folders))
 }
 
 /// The library's totals and folders
-#[utoipa::path(get, path = "/api/status", tag = "library", responses((status = OK, description = "What `overhear status` prints", body = Object)))]
+#[utoipa::path(get, path = "/api/status", tag = "library", responses((status = OK, description = "What `overhear status` prints", body = Status)))]
 async fn status(State(node): State<Arc<Node>>) -> Reply {
     blocking(node, |node| Ok(json(&node.library.status()?))).await
 }
@@ -58,7 +59,7 @@ struct Scan {
     /// Folders or files on the server, absolute or from `~`. None means all that are known.
     #[serde(default)]
     paths: Vec<String>,
-    /// Forget the files that are missing, instead of marking them offline.
+    /// Forget deleted files now, and not after 30 days.
     #[serde(default)]
     prune: bool,
 }
@@ -88,9 +89,12 @@ async fn stop(State(node): State<Arc<Node>>) -> StatusCode {
 
 #[derive(Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
-struct Removal {
+struct RemoveRequest {
     /// Indexed folders or files.
     paths: Vec<String>,
+    /// Forget only the tracks that are offline.
+    #[serde(default)]
+    offline: bool,
 }
 
 #[derive(Serialize, ToSchema)]
@@ -100,20 +104,43 @@ struct Removed {
 }
 
 /// Forget tracks; their files are not touched
-#[utoipa::path(post, path = "/api/remove", tag = "library", request_body = Removal, responses((status = OK, description = "They are forgotten", body = Removed)))]
-async fn remove(State(node): State<Arc<Node>>, Json(removal): Json<Removal>) -> Reply {
-    if node.indexer.activity().running.is_some() {
-        return Err(ApiError::new(
-            StatusCode::CONFLICT,
-            "indexing is under way: stop it, or wait for its end",
-        )
-        .with_code("indexing"));
-    }
+#[utoipa::path(post, path = "/api/remove", tag = "library", request_body = RemoveRequest, responses((status = OK, description = "They are forgotten", body = Removed)))]
+async fn remove(State(node): State<Arc<Node>>, Json(removal): Json<RemoveRequest>) -> Reply {
+    refuse_while_indexing(&node)?;
     blocking(node, move |node| {
         let paths = removal.paths.iter().map(|text| typed_path(text)).collect::<Reply<Vec<_>>>()?;
-        Ok(json(&Removed { tracks: node.library.remove(&paths)?.len() }))
+        let what = if removal.offline { Removal::Offline } else { Removal::Everything };
+        Ok(json(&Removed { tracks: node.library.remove(&paths, what, &Control::default())?.len() }))
     })
     .await
+}
+
+#[derive(Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+struct MoveRequest {
+    /// Where the folder was.
+    old: String,
+    /// Where it is now.
+    new: String,
+}
+
+/// Record that a folder now lives elsewhere; no audio is read
+#[utoipa::path(post, path = "/api/move", tag = "library", request_body = MoveRequest, responses((status = OK, description = "How many files were found there", body = Relocation)))]
+async fn relocate(State(node): State<Arc<Node>>, Json(request): Json<MoveRequest>) -> Reply {
+    refuse_while_indexing(&node)?;
+    blocking(node, move |node| {
+        let (old, new) = (typed_path(&request.old)?, existing(&request.new)?);
+        Ok(json(&node.library.relocate(&old, &new, &Control::default())?))
+    })
+    .await
+}
+
+fn refuse_while_indexing(node: &Node) -> Reply<()> {
+    let reason = "indexing is under way: stop it, or wait for its end";
+    match node.indexer.activity().running {
+        Some(_) => Err(ApiError::new(StatusCode::CONFLICT, reason).with_code("indexing")),
+        None => Ok(()),
+    }
 }
 
 #[derive(Deserialize, IntoParams)]
@@ -130,8 +157,7 @@ struct Part {
 struct Refusals {
     /// How many there are on all pages.
     total: usize,
-    /// Each has a `path` and a `reason`.
-    #[schema(value_type = Vec<Object>)]
+    /// In order of path.
     refusals: Vec<Refusal>,
 }
 

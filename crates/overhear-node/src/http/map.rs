@@ -8,13 +8,14 @@ use axum::body::Bytes;
 use axum::extract::{Query, State};
 use axum::http::header::CONTENT_TYPE;
 use axum::response::IntoResponse;
-use overhear_library::map::MAX_CLUSTERS;
-use overhear_library::{Library, SearchOptions};
+use overhear_library::Library;
+use overhear_library::requests::{Caller, ClustersRequest};
 use serde::{Deserialize, Serialize};
 use utoipa::{IntoParams, ToSchema};
 use utoipa_axum::routes;
 
-use super::{ApiError, Reply, Routes, within};
+use super::work::at_once;
+use super::{ApiError, Reply, Routes};
 use crate::Node;
 
 pub(super) fn routes() -> Routes {
@@ -48,23 +49,29 @@ async fn map(
     State(node): State<Arc<Node>>,
     Query(Grouping { clusters }): Query<Grouping>,
 ) -> Reply {
-    within("clusters", clusters.map_or(0, usize::from), MAX_CLUSTERS)?;
     let place = node.queue.enter().ok_or_else(ApiError::busy)?;
-    let draw = move || {
-        node.map.get((node.library.generation()?, clusters), || draw(&node.library, clusters))
+    let draw = move |caller| {
+        Ok(node.map.get((node.library.generation()?, clusters), || {
+            draw(&node.library, &caller, clusters)
+        })?)
     };
-    let body = place.run(draw).await??;
+    let body = at_once(place, draw).await?;
     Ok(([(CONTENT_TYPE, "application/json")], Bytes::clone(&body)).into_response())
 }
 
-fn draw(library: &Library, clusters: Option<NonZeroUsize>) -> overhear_library::Result<Bytes> {
-    let embedding = library.embedding(&SearchOptions::default())?;
+fn draw(
+    library: &Library,
+    caller: &Caller,
+    clusters: Option<NonZeroUsize>,
+) -> overhear_library::Result<Bytes> {
+    let request = ClustersRequest { count: clusters.map(usize::from), limit: None };
+    let (clusters, embedding) = request.clusters(library, caller)?;
     let places: HashMap<_, _> =
         embedding.map()?.iter().map(|place| (place.id, place.position)).collect();
     let along = |ids: &[i64], axis: usize| {
         ids.iter().map(|id| (places[id][axis] * f32::from(u16::MAX)) as u16).collect()
     };
-    let regions = embedding.clusters(clusters)?.into_iter().map(|cluster| Region {
+    let regions = clusters.into_iter().map(|cluster| Region {
         x: along(&cluster.tracks, 0),
         y: along(&cluster.tracks, 1),
         label: cluster.label,

@@ -9,13 +9,14 @@ mod jobs;
 mod map;
 mod openapi;
 mod page;
+mod parameters;
 pub(crate) mod peers;
 mod search;
 mod tracks;
 mod upload;
+mod work;
 
 use std::net::{Ipv4Addr, Ipv6Addr, SocketAddr};
-use std::path::PathBuf;
 use std::sync::Arc;
 
 use auth::Gate;
@@ -26,8 +27,7 @@ use axum::response::{IntoResponse, Response};
 use axum::routing::get;
 use axum::{Json, Router, middleware};
 use error::ApiError;
-use overhear_library::Scope;
-use overhear_swarm::{Peering, Settings};
+use overhear_swarm::Settings;
 use serde::Serialize;
 use tokio::net::TcpListener;
 use utoipa_axum::router::OpenApiRouter;
@@ -38,12 +38,22 @@ use crate::{Error, Node, Result, Running};
 type Routes = OpenApiRouter<Arc<Node>>;
 type Reply<T = Response> = std::result::Result<T, ApiError>;
 
+/// Why a server no longer answers.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Ended {
+    /// It was told to stop.
+    Stopped,
+    /// Its database was deleted or moved away, and another is in its place.
+    DatabaseReplaced,
+}
+
 /// A server that has its port, and can be found by [`Running::find`].
 pub struct Server {
     listener: TcpListener,
     router: Router,
     running: Running,
-    peering: Arc<Peering>,
+    address: SocketAddr,
+    node: Arc<Node>,
     _claim: Claim,
 }
 
@@ -53,16 +63,22 @@ impl Server {
         let claim = Claim::new(node.library.folder())?;
         let failed = |cause| Error::Listen { address, cause };
         let listener = TcpListener::bind(address).await.map_err(failed)?;
-        let address = reachable(listener.local_addr().map_err(failed)?);
+        let bound = listener.local_addr().map_err(failed)?;
+        let address = reachable(bound);
         let running = Running {
             url: format!("http://{address}"),
             link: format!("http://{address}/?token={}", token.as_str()),
             token: token.as_str().into(),
         };
         claim.announce(&running)?;
-        let peering = node.peering.clone();
-        let router = router(Arc::new(node), Gate::new(token, address.port()));
-        Ok(Self { listener, router, running, peering, _claim: claim })
+        let node = Arc::new(node);
+        let router = router(node.clone(), Gate::new(token, address.port()));
+        Ok(Self { listener, router, running, address: bound, node, _claim: claim })
+    }
+
+    /// The address that it is bound to.
+    pub fn address(&self) -> SocketAddr {
+        self.address
     }
 
     /// Where it listens, and how to be let in.
@@ -72,13 +88,22 @@ impl Server {
 
     /// Remembers `changes`, and goes online if they name an address or the database is in a swarm.
     pub async fn serve_peers(&self, changes: Settings) -> overhear_swarm::Result<()> {
-        self.peering.serve(changes).await
+        self.node.peering.serve(changes).await
     }
 
-    /// Answers requests until `stop` ends.
-    pub async fn run(self, stop: impl Future<Output = ()>) {
-        connections::serve(self.listener, self.router, connections::IDLE_TIMEOUT, stop).await;
-        self.peering.stop().await;
+    /// Answers requests until `stop` ends, or until another database has taken this one's place.
+    pub async fn run(self, stop: impl Future<Output = ()>) -> Ended {
+        let mut ended = Ended::Stopped;
+        let end = async {
+            tokio::select! {
+                () = stop => {}
+                () = self.node.replacement() => ended = Ended::DatabaseReplaced,
+            }
+            self.node.indexer.stop();
+        };
+        connections::serve(self.listener, self.router, connections::IDLE_TIMEOUT, end).await;
+        self.node.peering.stop().await;
+        ended
     }
 }
 
@@ -92,19 +117,27 @@ fn reachable(mut address: SocketAddr) -> SocketAddr {
     address
 }
 
-fn router(node: Arc<Node>, gate: Gate) -> Router {
-    let routes = Routes::with_openapi(openapi::outline())
+/// The API's description, as `/api/openapi.json` gives it.
+pub fn api_description() -> serde_json::Value {
+    let routes = Routes::with_openapi(openapi::outline()).merge(routes());
+    openapi::completed(routes.merge(peers::described()).into_openapi())
+}
+
+/// All but those of the peers, which have a state of their own.
+fn routes() -> Routes {
+    Routes::new()
         .merge(search::routes())
-        .merge(peers::routes(node.peering.clone()))
         .merge(tracks::routes())
         .merge(audio::routes())
         .merge(folders::routes())
         .merge(map::routes())
-        .merge(jobs::routes());
-    let (api, mut document) = routes.split_for_parts();
-    openapi::add_failures(&mut document);
+        .merge(jobs::routes())
+}
+
+fn router(node: Arc<Node>, gate: Gate) -> Router {
+    let api: Router<_> = routes().merge(peers::routes(node.peering.clone())).into();
     let gate = Arc::new(gate);
-    api.route("/api/openapi.json", get(Json(document)))
+    api.route("/api/openapi.json", get(async || Json(api_description())))
         .route_layer(middleware::from_fn_with_state(gate.clone(), auth::require_token))
         .with_state(node)
         .merge(page::routes(gate))
@@ -139,8 +172,4 @@ async fn blocking<T: Send + 'static>(
 fn within(name: &str, value: usize, most: usize) -> Reply<usize> {
     let too_large = || ApiError::bad_request(format!("{name} is {value}, and the limit is {most}"));
     (value <= most).then_some(value).ok_or_else(too_large)
-}
-
-fn scope(folder: Option<PathBuf>) -> Scope {
-    folder.map_or(Scope::Everything, |folder| Scope::Under(vec![folder]))
 }

@@ -1,183 +1,127 @@
-//! The searches. Each takes audio as its body, or an indexed track's id.
+//! The searches: a route for each kind that the library has. Each takes audio as its body, or an
+//! indexed track's id.
 
-use std::num::NonZeroU16;
-use std::path::PathBuf;
-use std::sync::Arc;
+use std::sync::{Arc, LazyLock};
 
 use axum::body::Body;
-use axum::extract::{self, State};
-use overhear_library::search::phrase::{DEFAULT_REACH, PhraseOptions};
-use overhear_library::{
-    Findings, Library, Listening, Match, Query, Question, SearchOptions, Span, Unverified,
+use axum::extract::State;
+use axum::http::Uri;
+use axum::routing::post;
+use overhear_library::Question;
+use overhear_library::requests::{
+    QueryOptions, Request, SearchRequest, Source, parse_options, parse_question,
 };
-use serde::{Deserialize, Serialize};
-use utoipa::{IntoParams, ToSchema};
-use utoipa_axum::routes;
+use serde::Deserialize;
+use serde_json::{Value, json};
+use tempfile::NamedTempFile;
+use utoipa::ToSchema;
 
-use super::upload::{Audio, MAX_SECONDS, Upload};
-use super::{ApiError, Reply, Routes, json, scope};
+use super::parameters::{described, options, schema};
+use super::upload::{MAX_SECONDS, Upload};
+use super::work::at_once;
+use super::{ApiError, Reply, Routes, json};
 use crate::Node;
 
-#[derive(Deserialize, IntoParams)]
-#[serde(deny_unknown_fields)]
-pub(super) struct Parameters {
-    /// How many matches to give at most. The default is 10, and all for `phrase`.
-    #[param(value_type = Option<u16>, minimum = 1, maximum = 65535)]
-    limit: Option<NonZeroU16>,
-    /// Use the query from this second.
-    from: Option<f64>,
-    /// Use the query up to this second.
-    to: Option<f64>,
-    /// Search only the indexed tracks under this folder.
-    #[serde(rename = "in")]
-    #[param(value_type = Option<String>)]
-    folder: Option<PathBuf>,
+/// A kind of search, as the schema of [`Question`] has it.
+pub(super) struct Kind {
+    pub name: String,
+    summary: Value,
+    /// The schemas of its options: its own, and those of every search.
+    schemas: [Value; 3],
+}
+
+pub(super) static KINDS: LazyLock<Vec<Kind>> = LazyLock::new(|| {
+    let question = schema::<Question>();
+    let variants = question["oneOf"].as_array().into_iter().flatten();
+    let kind = |variant: &Value| {
+        // A kind is its name, or an object whose one property has the name and holds its options.
+        let name = variant["enum"][0].as_str().or(variant["required"][0].as_str());
+        let name = name.expect("a variant has a name").to_owned();
+        // The options' schema is wrapped, so that it can take the variant's description.
+        let own = variant["properties"][&name]["allOf"][0].clone();
+        let schemas = [own, schema::<QueryOptions>(), schema::<TrackOption>()];
+        Kind { name, summary: variant["description"].clone(), schemas }
+    };
+    variants.map(kind).collect()
+});
+
+#[derive(Deserialize, ToSchema)]
+pub(super) struct TrackOption {
     /// Use this indexed track as the query, instead of a body.
     track: Option<i64>,
-    /// `phrase` needs this: the greatest RMS difference a sample, in steps of the 8-bit waveform.
-    #[param(minimum = 0, maximum = 255)]
-    range: Option<f64>,
-    /// For `phrase`: how far the timing may stray, in samples at 11,025 Hz.
-    reach: Option<usize>,
-    /// For `phrase`: compare only from the starts of the tracks' phrases.
-    at_phrases: Option<bool>,
 }
 
-/// A search, as a path names it.
-#[derive(Clone, Copy, Deserialize, ToSchema)]
-#[serde(rename_all = "lowercase")]
-pub(super) enum Kind {
-    Find,
-    Similar,
-    Hum,
-    Versions,
-    Phrase,
+/// A search whose options have been read, and whose body may still be on its way.
+pub(super) struct Parsed {
+    question: Question,
+    options: QueryOptions,
+    track: Option<i64>,
 }
 
-impl Parameters {
-    pub fn question(&self, kind: Kind) -> Reply<Question> {
-        let no_range = || ApiError::bad_request("give a `range`, such as 0.5");
-        Ok(match kind {
-            Kind::Find => Question::Find,
-            Kind::Similar => Question::Similar,
-            Kind::Hum => Question::Hum,
-            Kind::Versions => Question::Versions,
-            Kind::Phrase => Question::Phrase(PhraseOptions {
-                reach: self.reach.unwrap_or(DEFAULT_REACH),
-                at_phrases: self.at_phrases.unwrap_or_default(),
-                ..PhraseOptions::within(self.range.ok_or_else(no_range)?)
-            }),
-        })
+impl Kind {
+    /// Also returns all the parameters, of which some may belong to the schemas in `others`.
+    pub fn parse(&self, uri: &Uri, others: &[&Value]) -> Reply<(Parsed, Value)> {
+        let schemas = Vec::from_iter(self.schemas.iter().chain(others.iter().copied()));
+        let all = options(uri, &schemas)?;
+        let question = parse_question(&self.name, &all)?;
+        let TrackOption { track } = parse_options(&all)?;
+        Ok((Parsed { question, options: parse_options(&all)?, track }, all))
     }
 }
 
-/// The line that the command prints with `--json`.
-#[derive(Serialize, ToSchema)]
-pub(super) struct Answer {
-    /// The path of the track that was the query, or `-` for a body.
-    query: String,
-    /// Best first.
-    #[schema(value_type = Vec<Object>)]
-    matches: Vec<Match>,
-    /// Tracks that may hold a phrase, but whose files could not be read.
-    #[serde(skip_serializing_if = "Vec::is_empty")]
-    #[schema(value_type = Option<Vec<Object>>)]
-    unverified: Vec<Unverified>,
-}
-
-/// A request whose audio has been summarised.
-pub(super) struct Heard {
-    pub name: String,
-    pub query: Query,
-    pub options: SearchOptions,
-}
-
-macro_rules! search_route {
-    ($(#[$doc:meta])* $name:ident, $path:literal, $kind:expr) => {
-        $(#[$doc])*
-        #[utoipa::path(
-            post, path = $path, tag = "search", params(Parameters),
-            request_body(content = Option<Audio>, content_type = "application/octet-stream"),
-            responses((status = OK, description = "The matches, if any", body = Answer))
-        )]
-        async fn $name(
-            State(node): State<Arc<Node>>,
-            extract::Query(parameters): extract::Query<Parameters>,
-            body: Body,
-        ) -> Reply {
-            answer(node, $kind, parameters, body).await
-        }
-    };
-}
-
-search_route! {
-    /// Which recording is this, and where in it
-    find, "/api/find", Kind::Find
-}
-search_route! {
-    /// What sounds like this
-    similar, "/api/similar", Kind::Similar
-}
-search_route! {
-    /// Which tune is this, hummed, sung or whistled
-    hum, "/api/hum", Kind::Hum
-}
-search_route! {
-    /// Other performances of this piece
-    versions, "/api/versions", Kind::Versions
-}
-search_route! {
-    /// Every place whose waveform is within a warping distance of this clip
-    phrase, "/api/phrase", Kind::Phrase
+impl Parsed {
+    /// Blocks. The request may be used for as long as the file is kept.
+    pub fn with_body(self, upload: Upload) -> Reply<(SearchRequest, Option<NamedTempFile>)> {
+        let Self { question, options, track } = self;
+        let (source, file) = match track {
+            Some(id) => (Source::Track(id), None),
+            None => {
+                let file = upload.into_file()?;
+                (
+                    Source::Upload { path: file.path().into(), limit_seconds: MAX_SECONDS },
+                    Some(file),
+                )
+            }
+        };
+        Ok((SearchRequest { question, source, options }, file))
+    }
 }
 
 pub(super) fn routes() -> Routes {
-    Routes::new()
-        .routes(routes!(find))
-        .routes(routes!(similar))
-        .routes(routes!(hum))
-        .routes(routes!(versions))
-        .routes(routes!(phrase))
+    KINDS.iter().fold(Routes::new(), |routes, kind| {
+        let handler = move |State(node), uri, body| search(node, kind, uri, body);
+        routes.route(&format!("/api/{}", kind.name), post(handler))
+    })
 }
 
-async fn answer(node: Arc<Node>, kind: Kind, parameters: Parameters, body: Body) -> Reply {
-    let question = parameters.question(kind)?;
+/// Adds the routes to the API's description.
+pub(super) fn describe(document: &mut Value) {
+    for Kind { name, summary, schemas } in KINDS.iter() {
+        let component =
+            |name| json!({ "schema": { "$ref": format!("#/components/schemas/{name}") } });
+        document["paths"][format!("/api/{name}")] = json!({ "post": {
+            "tags": ["search"],
+            "summary": summary,
+            "operationId": name,
+            "parameters": Vec::from_iter(schemas.iter().flat_map(described)),
+            "requestBody": { "content": { "application/octet-stream": component("Audio") } },
+            "responses": { "200": {
+                "description": "The matches, if any",
+                "content": { "application/json": component("SearchAnswer") },
+            } },
+        } });
+    }
+    let names = Vec::from_iter(KINDS.iter().map(|kind| kind.name.as_str()));
+    document["components"]["schemas"]["Kind"] = json!({ "type": "string", "enum": names });
+}
+
+async fn search(node: Arc<Node>, kind: &Kind, uri: Uri, body: Body) -> Reply {
+    let (parsed, _) = kind.parse(&uri, &[])?;
     let place = node.queue.enter().ok_or_else(ApiError::busy)?;
     let upload = Upload::receive(body).await?;
-    let search = move || {
-        let Heard { name, query, options } = hear(&node.library, &question, &parameters, upload)?;
-        let Findings { matches, unverified } = node.library.findings(&query, &options)?;
-        Ok(json(&Answer { query: name, matches, unverified }))
-    };
-    place.run(search).await?
-}
-
-/// Blocks.
-pub(super) fn hear(
-    library: &Library,
-    question: &Question,
-    parameters: &Parameters,
-    upload: Upload,
-) -> Reply<Heard> {
-    let span = Span::new(parameters.from, parameters.to);
-    let mut options = SearchOptions {
-        limit: parameters.limit.map_or(question.default_limit(), |limit| limit.get().into()),
-        scope: scope(parameters.folder.clone()),
-        ..SearchOptions::default()
-    };
-    let (name, query) = match parameters.track {
-        Some(id) => {
-            let track = library.track(id)?;
-            let (path, span) = (track.path.clone(), span.within(track.span()));
-            options.leave_out.extend(question.leaves_out_query().then(|| path.clone()));
-            let query = library.query(question, Listening::new(&path, span))?;
-            (path.to_string_lossy().into(), query)
-        }
-        None => {
-            let file = upload.into_file()?;
-            let audio = Listening::new(file.path(), span.limited_to(MAX_SECONDS));
-            ("-".into(), Query::hear(question, audio)?)
-        }
-    };
-    Ok(Heard { name, query, options })
+    at_once(place, move |caller| {
+        let (request, _file) = parsed.with_body(upload)?;
+        Ok(json(&request.answer(&node.library, &caller)?))
+    })
+    .await
 }

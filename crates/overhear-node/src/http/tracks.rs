@@ -9,13 +9,17 @@ use axum::http::StatusCode;
 use axum::http::header::{CACHE_CONTROL, CONTENT_TYPE};
 use axum::response::IntoResponse;
 use overhear_audio::Cover;
-use overhear_library::search::hum::OverlayPoint;
-use overhear_library::{self as library, Listening, Question, Span, Track, TrackFilter};
+use overhear_library::search::browse;
+use overhear_library::search::hum::{self, OverlayPoint};
+use overhear_library::{
+    self as library, Listening, Question, SearchOptions, Span, Track, TrackFilter,
+};
 use serde::{Deserialize, Serialize};
 use utoipa::{IntoParams, ToSchema};
 use utoipa_axum::routes;
 
 use super::upload::{Audio, MAX_SECONDS, Upload};
+use super::work::at_once;
 use super::{ApiError, Reply, Routes, blocking, json, within};
 use crate::Node;
 
@@ -54,7 +58,6 @@ struct Page {
     /// How many tracks there are on all pages.
     total: usize,
     /// As `overhear list` prints them, in order of path.
-    #[schema(value_type = Vec<Object>)]
     tracks: Vec<Track>,
 }
 
@@ -77,7 +80,7 @@ async fn list(State(node): State<Arc<Node>>, Query(listing): Query<Listing>) -> 
 }
 
 /// One track
-#[utoipa::path(get, path = "/api/tracks/{id}", tag = "tracks", responses((status = OK, description = "The track", body = Object)))]
+#[utoipa::path(get, path = "/api/tracks/{id}", tag = "tracks", responses((status = OK, description = "The track", body = Track)))]
 async fn show(State(node): State<Arc<Node>>, Path(id): Path<i64>) -> Reply {
     blocking(node, move |node| Ok(json(&node.library.track(id)?))).await
 }
@@ -125,7 +128,11 @@ async fn waveform(
 ) -> Reply {
     let parts = within("parts", resolution.parts.unwrap_or(400), MAX_LEVELS)?;
     blocking(node, move |Node { library, .. }| {
-        let levels = library.levels(&library.track(id)?, parts)?;
+        let levels = browse::levels(
+            &library.searcher(&SearchOptions::default())?,
+            &library.track(id)?,
+            parts,
+        )?;
         Ok(json(&Waveform {
             levels: levels.iter().map(|level| (level * 255.0).round() as u8).collect(),
         }))
@@ -144,8 +151,7 @@ struct Tunes {
 struct Contour {
     /// The track.
     id: i64,
-    /// `hum_second` and `track_second`, with the MIDI pitches `hummed` and `written` where they sound.
-    #[schema(value_type = Vec<Object>)]
+    /// The hum, aligned with its tune.
     points: Vec<OverlayPoint>,
 }
 
@@ -161,17 +167,20 @@ async fn contours(State(node): State<Arc<Node>>, Query(tunes): Query<Tunes>, bod
     within("the number of `tracks`", ids.len(), MAX_CONTOURS)?;
     let place = node.queue.enter().ok_or_else(ApiError::busy)?;
     let upload = Upload::receive(body).await?;
-    let align = move || {
+    let align = move |caller: library::requests::Caller| {
         let file = upload.into_file()?;
         let audio = Listening::new(file.path(), Span::WHOLE.limited_to(MAX_SECONDS));
-        let library::Query::Hum(hum) = node.library.query(&Question::Hum, audio)? else {
+        let library::Query::Hum(hum) =
+            library::Query::hear(&Question::Hum, audio.with_control(&caller.control))?
+        else {
             unreachable!("a query is of its question's kind")
         };
+        let searcher = node.library.searcher(&caller.options_for(Vec::new()))?;
         let contour = |track: &Track| {
-            Ok(Contour { id: track.id, points: node.library.hum_overlay(&hum, track)? })
+            Ok(Contour { id: track.id, points: hum::overlay(&searcher, &hum, track)? })
         };
         let tracks = node.library.tracks_with_ids(&ids)?;
         Ok(json(&tracks.iter().map(contour).collect::<Reply<Vec<_>>>()?))
     };
-    place.run(align).await?
+    at_once(place, align).await
 }

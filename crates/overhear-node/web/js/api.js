@@ -14,6 +14,7 @@ import { queryString } from "./dom.js";
  * @type {Record<string, string>}
  */
 const REMEDIES = {
+  damaged: "run `overhear check --repair` on the server",
   no_swarm: "invite someone, or join, under Peers",
   already_joined: "leave it first",
   removed: "leave the swarm, and ask for a new ticket",

@@ -77,7 +77,7 @@ export function blank(canvas) {
 
 /**
  * @param {string} view
- * @param {Record<string, string | number>} [parameters]
+ * @param {Record<string, string | number | undefined>} [parameters]
  */
 export function link(view, parameters = {}) {
   return `#/${view}${queryString(parameters)}`;

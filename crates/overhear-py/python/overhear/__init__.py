@@ -21,7 +21,17 @@ from ._native import (
     lb_sampled,
     lb_uniform,
 )
-from ._results import CheckReport, Cluster, Comparison, Duplicates, FileReport, Match, Status, Track
+from ._results import (
+    CheckReport,
+    Cluster,
+    Comparison,
+    Duplicates,
+    FileReport,
+    Match,
+    Relocation,
+    Status,
+    Track,
+)
 
 __all__ = [
     "FEATURE_NAMES",
@@ -34,6 +44,7 @@ __all__ = [
     "FileReport",
     "Library",
     "Match",
+    "Relocation",
     "Status",
     "Track",
     "VectorIndex",

@@ -4,16 +4,15 @@ import os
 import warnings
 from collections.abc import Callable, Iterable
 from contextlib import nullcontext
-from functools import partial
 from pathlib import Path
-from typing import cast
+from typing import Literal, cast
 
 import numpy as np
 
 from . import _native
 from ._audio import Audio, AudioWarning, PathLike, as_file, path_of
-from ._requests import Playlist, Request
-from ._results import CheckReport, Cluster, Duplicates, FileReport, Match, Status, Track, parse
+from ._options import encode, json_path, json_paths, several
+from ._results import CheckReport, Cluster, Duplicates, FileReport, Match, Relocation, Status, Track, parse
 
 # Inside `Library`, `list` is a method.
 Clusters = list[Cluster]
@@ -27,21 +26,16 @@ def name_of(track: PathLike | int) -> str:
     return path_of(track) if isinstance(track, str | bytes | os.PathLike) else str(track)
 
 
-def several(values: PathLike | Iterable[PathLike]) -> list[str]:
-    """One text or path is not taken apart."""
-    each = [values] if isinstance(values, str | bytes | os.PathLike) else values
-    return [path_of(value) for value in each]
-
-
 class Library:
     """The database in the folder `db`, which is made if need be.
 
     By default it is the command line's: `$OVERHEAR_DB`, or `overhear` in your data folder.
     A call uses `threads` threads, or one for each core. Threads may share a library.
 
-    Every search takes a path, a track's id, or samples and their `rate`, and returns its matches.
-    `start` and `end` choose a part of the query, in seconds. `within` names a folder: what is new
-    there is indexed, and only its tracks are searched.
+    Every search takes a path, a track's id, or samples and their `rate`, and returns its matches:
+    `limit` of them, which by default is 10, and all for `phrase` and `scan`.
+    `start` and `end` choose a part of the query, in seconds. `within` names a folder: only its
+    tracks are searched. It need not be in the library, and does not become part of it.
     """
 
     def __init__(self, db: PathLike | None = None, *, threads: int | None = None) -> None:
@@ -60,17 +54,19 @@ class Library:
         self,
         *paths: PathLike,
         prune: bool = False,
+        reread: bool = False,
         exclude: str | Iterable[str] | None = None,
         progress: Callable[[int, int], object] | None = None,
     ) -> FileReports:
         """Add files and folders or, without any, scan the known ones again.
 
-        Missing files are marked offline, or with `prune` forgotten. `exclude` gives patterns of names
-        or paths to keep out, which replace those stored for the folders. `progress(done, total)` is
-        called with numbers of files, from another thread. Ctrl-C keeps what is done.
+        `prune` forgets deleted files now, and not after 30 days. `reread` analyses files again whatever
+        their sizes and times say. `exclude` gives patterns of names or paths to keep out, which replace
+        those stored for the folders. `progress(done, total)` is called with numbers of files, from
+        another thread. Ctrl-C keeps what is done.
         """
         patterns = None if exclude is None else several(exclude)
-        reports = parse(self._native.index(several(paths), prune, patterns, progress))
+        reports = parse(self._native.index(several(paths), prune, reread, patterns, progress))
         return cast(FileReports, reports)
 
     def find(
@@ -78,52 +74,52 @@ class Library:
         clip: Audio,
         rate: float | None = None,
         *,
-        limit: int = 10,
+        limit: int | None = None,
         start: float | None = None,
         end: float | None = None,
         within: PathLike | None = None,
     ) -> Matches:
         """Which recording is this clip from? Matches have `start`, `tempo` and `pitch`."""
-        return self._ask(partial(self._native.search, "find"), clip, rate, limit, start, end, within)
+        return self._ask("find", clip, rate, limit, start, end, within)
 
     def similar(
         self,
         track: Audio,
         rate: float | None = None,
         *,
-        limit: int = 10,
+        limit: int | None = None,
         start: float | None = None,
         end: float | None = None,
         within: PathLike | None = None,
     ) -> Matches:
         """What sounds like this? The query's own file is no answer."""
-        return self._ask(partial(self._native.search, "similar"), track, rate, limit, start, end, within)
+        return self._ask("similar", track, rate, limit, start, end, within)
 
     def hum(
         self,
         hum: Audio,
         rate: float | None = None,
         *,
-        limit: int = 10,
+        limit: int | None = None,
         start: float | None = None,
         end: float | None = None,
         within: PathLike | None = None,
     ) -> Matches:
         """Which tune is hummed, sung or whistled? Matches have `start`, and poor ones are a `guess`."""
-        return self._ask(partial(self._native.search, "hum"), hum, rate, limit, start, end, within)
+        return self._ask("hum", hum, rate, limit, start, end, within)
 
     def versions(
         self,
         track: Audio,
         rate: float | None = None,
         *,
-        limit: int = 10,
+        limit: int | None = None,
         start: float | None = None,
         end: float | None = None,
         within: PathLike | None = None,
     ) -> Matches:
         """Other performances of this piece. Matches have `transpose`, in semitones."""
-        return self._ask(partial(self._native.search, "versions"), track, rate, limit, start, end, within)
+        return self._ask("versions", track, rate, limit, start, end, within)
 
     def phrase(
         self,
@@ -132,6 +128,7 @@ class Library:
         *,
         range: float,
         reach: int | None = None,
+        bound: Literal["outline", "sampled", "uniform", "envelope"] | None = None,
         at_phrases: bool = False,
         limit: int | None = None,
         start: float | None = None,
@@ -144,8 +141,8 @@ class Library:
         timing may stray, in samples at 11,025 Hz (100 by default). With `at_phrases`, a match must
         begin where a phrase does. A track that cannot be read to make sure gives an `AudioWarning`.
         """
-        search = partial(self._native.phrase, range, reach, at_phrases)
-        return self._ask(search, clip, rate, limit, start, end, within)
+        own = {"range": range, "reach": reach, "bound": bound, "at_phrases": at_phrases}
+        return self._ask("phrase", clip, rate, limit, start, end, within, **own)
 
     def scan(
         self,
@@ -158,17 +155,18 @@ class Library:
         within: PathLike | None = None,
     ) -> Matches:
         """Every known track that plays in a recording, in order of `query_start`, up to `query_end`."""
-        return self._ask(self._native.scan, recording, rate, limit, start, end, within)
+        return self._ask("scan", recording, rate, limit, start, end, within)
 
     def dupes(self, *, partial: bool = False, within: PathLike | None = None) -> DuplicateGroups:
         """The recordings that are stored more than once. With `partial`, excerpts and edits count too."""
-        return cast(DuplicateGroups, parse(self._native.dupes(partial, self._indexed(within))))
+        options = encode({"partial": partial, "in": json_paths(within)})
+        return cast(DuplicateGroups, parse(self._native.dupes(options))["groups"])
 
     def playlist(
         self,
         *seeds: PathLike | int,
         to: PathLike | int | None = None,
-        count: int = 20,
+        count: int | None = None,
         seconds: float | None = None,
         within: PathLike | None = None,
         not_in: PathLike | Iterable[PathLike] = (),
@@ -178,16 +176,24 @@ class Library:
     ) -> Tracks:
         """`count` tracks, or `seconds` of them, that sound like the seeds or drift from them `to` another.
 
-        Seeds are files, indexed or not, or ids. The other options leave tracks out.
+        The default is 20 tracks. Seeds are files, indexed or not, or ids. The other options leave tracks out.
         """
-        ends = [name_of(seed) for seed in seeds], None if to is None else name_of(to)
-        unwanted = several(not_in), several(not_genres)
-        playlist = Playlist(*ends, count, seconds, self._indexed(within), *unwanted, min_seconds, max_seconds)
-        return cast(Tracks, parse(self._native.playlist(playlist)))
+        options: dict[str, object] = {
+            "seeds": [json_path(name_of(seed)) for seed in seeds],
+            "to": None if to is None else json_path(name_of(to)),
+            "count": count if seconds is None else None,
+            "length": seconds,
+            "in": json_paths(within),
+            "not_in": json_paths(not_in),
+            "not_genre": several(not_genres),
+            "min_length": min_seconds,
+            "max_length": max_seconds,
+        }
+        return cast(Tracks, parse(self._native.playlist(encode(options))))
 
     def clusters(self, count: int | None = None) -> Clusters:
         """All recordings in `count` groups by sound; by default up to 12, by the library's size."""
-        return cast(Clusters, parse(self._native.clusters(count)))
+        return cast(Clusters, parse(self._native.clusters(encode({"count": count}))))
 
     def list(self, folder: PathLike | None = None, *, text: str = "") -> Tracks:
         """The tracks under `folder` whose tags or path hold all the words of `text`."""
@@ -201,9 +207,16 @@ class Library:
         """The track with this path or id, and its `phrases`."""
         return cast(Track, parse(self._native.show(name_of(track))))
 
-    def remove(self, *paths: PathLike) -> Tracks:
-        """Forget the tracks at or under `paths`, and return them. Their files are not touched."""
-        return cast(Tracks, parse(self._native.remove(several(paths))))
+    def remove(self, *paths: PathLike, offline: bool = False) -> Tracks:
+        """Forget the tracks at or under `paths`, or only the `offline` ones, and return them.
+
+        Their files are not touched.
+        """
+        return cast(Tracks, parse(self._native.remove(several(paths), offline)))
+
+    def move(self, old: PathLike, new: PathLike) -> Relocation:
+        """Record that the folder `old` now lives at `new`. No audio is read."""
+        return cast(Relocation, parse(self._native.relocate(path_of(old), path_of(new))))
 
     def status(self) -> Status:
         """The database's totals."""
@@ -213,29 +226,22 @@ class Library:
         """Verify the database. With `repair`, first rebuild what is damaged."""
         return cast(CheckReport, parse(self._native.check(repair)))
 
-    def _indexed(self, folder: PathLike | None) -> str | None:
-        if folder is None:
-            return None
-        if all(file["status"] == "refused" for file in self.index(folder)):
-            raise ValueError(f"there is no music to search in {path_of(folder)!r}")
-        return path_of(folder)
-
     def _ask(
         self,
-        search: Callable[[Request], str],
+        kind: str,
         audio: Audio,
         rate: float | None,
         limit: int | None,
         start: float | None,
         end: float | None,
         within: PathLike | None,
+        **own: object,
     ) -> Matches:
+        options = encode({"limit": limit, "from": start, "to": end, "in": json_paths(within), **own})
         number = int(audio) if isinstance(audio, int | np.integer) else None
         track = as_file(audio, rate) if number is None else nullcontext((number, f"track {number}"))
         with track as (source, subject):
-            matches, unverified = parse(
-                search(Request(source, subject, limit, start, end, self._indexed(within)))
-            )
-        for track in unverified:
+            answer = parse(self._native.search(kind, source, subject, options))
+        for track in answer.get("unverified", []):
             warnings.warn(f"{track['path']!r} may match, but {track['reason']}", AudioWarning, stacklevel=3)
-        return cast(Matches, matches)
+        return cast(Matches, answer["matches"])

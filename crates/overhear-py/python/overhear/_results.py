@@ -96,7 +96,9 @@ class FileReport(TypedDict, total=False):
     """What became of a file, and why."""
 
     path: str
-    status: Literal["added", "updated", "moved", "unchanged", "partial", "refused", "offline", "pruned"]
+    status: Literal[
+        "added", "updated", "moved", "unchanged", "partial", "refused", "offline", "deleted", "pruned"
+    ]
     reason: str
 
 
@@ -112,7 +114,15 @@ class Status(TypedDict):
     segments: int
     bytes: int
     roots: list[str]
+    gone: list[str]
     excluded: list[list[str]]
+
+
+class Relocation(TypedDict):
+    """How many of a folder's files were found at its new place, and how many were not."""
+
+    moved: int
+    missing: int
 
 
 class Problem(TypedDict):

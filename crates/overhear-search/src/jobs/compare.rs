@@ -21,7 +21,7 @@ use crate::view::View;
 use crate::{Listening, Result};
 
 /// A stretch that two files share. Times are in seconds.
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, utoipa::ToSchema)]
 pub struct Stretch {
     /// Where it starts in the first file.
     pub a_start: f64,
@@ -42,7 +42,7 @@ pub struct Stretch {
 }
 
 /// What two files have in common.
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, utoipa::ToSchema)]
 pub struct Comparison {
     /// The first file's length in seconds.
     pub a_duration: f64,

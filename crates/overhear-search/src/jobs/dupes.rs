@@ -3,7 +3,7 @@
 //! A few excerpts of each track are looked up in the index, which gives pairs that may be copies.
 //! Each pair is then compared in full, and the copies are joined into groups.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use overhear_store::Track;
@@ -16,7 +16,7 @@ use crate::view::View;
 use crate::{Result, Searcher};
 
 /// One of the copies of a recording.
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, utoipa::ToSchema)]
 pub struct Duplicate {
     /// The track.
     #[serde(flatten)]
@@ -27,11 +27,11 @@ pub struct Duplicate {
 }
 
 /// The copies of one recording.
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, utoipa::ToSchema)]
 pub struct DuplicateGroup {
     /// The best copy first.
     pub tracks: Vec<Duplicate>,
-    /// The space that all but the first take.
+    /// The space that deleting all but the first would free.
     pub spare_bytes: u64,
 }
 
@@ -58,11 +58,14 @@ impl DisjointSets {
     }
 }
 
-/// The groups of tracks that are one recording. Those that waste most space come first. With
+/// The groups of `tracks` that are one recording. Those that waste most space come first. With
 /// `partial`, excerpts and edits count too.
-pub fn dupes(searcher: &Searcher, partial: bool) -> Result<Vec<DuplicateGroup>> {
-    let (tracks, sizes): (Vec<Track>, Vec<u64>) =
-        best_first(searcher.tracks()?).into_iter().unzip();
+pub fn dupes(
+    searcher: &Searcher,
+    tracks: Vec<Track>,
+    partial: bool,
+) -> Result<Vec<DuplicateGroup>> {
+    let (tracks, sizes): (Vec<Track>, Vec<u64>) = best_first(tracks).into_iter().unzip();
 
     // Identical files are copies without any comparison, MIDI files too.
     let mut copies = DisjointSets { parents: (0..tracks.len()).collect() };
@@ -88,11 +91,15 @@ pub fn dupes(searcher: &Searcher, partial: bool) -> Result<Vec<DuplicateGroup>> 
         }
         groups.entry(whole).or_default().push((whole != root, index));
     }
-    let group = |mut members: Vec<(bool, usize)>| {
-        members.sort_unstable();
+    groups.values_mut().for_each(|members| members.sort_unstable());
+    // A file that a sheet divides can be deleted only if none of its tracks is a best copy.
+    let needed: HashSet<i64> = groups.values().map(|members| tracks[members[0].1].file).collect();
+    let is_freed = |index: &usize| !tracks[*index].linked && !needed.contains(&tracks[*index].file);
+    let group = |members: Vec<(bool, usize)>| {
         let copy =
             |&(partial, index): &(bool, usize)| Duplicate { track: tracks[index].clone(), partial };
-        let spare_bytes = members[1..].iter().map(|(_, index)| sizes[*index]).sum();
+        let spare = members[1..].iter().map(|(_, index)| *index).filter(is_freed);
+        let spare_bytes = spare.map(|index| sizes[index]).sum();
         DuplicateGroup { tracks: members.iter().map(copy).collect(), spare_bytes }
     };
     let mut groups: Vec<_> =
@@ -103,9 +110,9 @@ pub fn dupes(searcher: &Searcher, partial: bool) -> Result<Vec<DuplicateGroup>> 
 
 /// The tracks with their shares of their files' bytes.
 fn best_first(mut tracks: Vec<Track>) -> Vec<(Track, u64)> {
-    tracks.sort_by(|a, b| a.path.as_os_str().cmp(b.path.as_os_str()));
+    tracks.sort_by_key(|track| track.file);
     let mut sized = Vec::with_capacity(tracks.len());
-    for file in tracks.chunk_by(|a, b| a.path == b.path) {
+    for file in tracks.chunk_by(|a, b| a.file == b.file) {
         let seconds: f64 = file.iter().map(|track| track.duration).sum();
         let share = |track: &Track| (track.bytes as f64 * track.duration / seconds).round() as u64;
         sized.extend(file.iter().map(|track| (track.clone(), share(track))));
@@ -121,7 +128,14 @@ fn best_first(mut tracks: Vec<Track>) -> Vec<(Track, u64)> {
         };
         let detail = encoding.lossless.then_some((encoding.sample_rate, encoding.channels));
         let rate = (worth * *bytes as f64 / track.duration) as u64;
-        (std::cmp::Reverse((!track.offline, track.warning.is_none(), detail, rate)), track.id)
+        let quality = (!track.offline, track.warning.is_none(), detail, rate);
+        // Of equal copies, one that is only a symbolic link is not the one to keep.
+        (
+            std::cmp::Reverse(quality),
+            track.linked && track.path.is_symlink(),
+            !track.linked,
+            track.id,
+        )
     });
     sized
 }

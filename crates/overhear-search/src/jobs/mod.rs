@@ -9,9 +9,7 @@ mod scan;
 
 pub use compare::{Comparison, Stretch, compare};
 pub use dupes::{Duplicate, DuplicateGroup, dupes};
-pub use playlist::{
-    MAX_PLAYLIST_TRACKS, PlaylistLength, PlaylistRequest, Seed, TrackRules, playlist,
-};
+pub use playlist::{MAX_PLAYLIST_TRACKS, PlaylistLength, PlaylistPlan, Seed, TrackRules, playlist};
 pub use plays::PlayedTrack;
 pub use recording::Recording;
 pub use scan::{ScanEvent, Scanner, UnknownPart};

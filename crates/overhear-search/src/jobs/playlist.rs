@@ -109,7 +109,7 @@ impl TrackRules {
 
 /// What playlist to make.
 #[derive(Clone, Debug)]
-pub struct PlaylistRequest {
+pub struct PlaylistPlan {
     /// Each of these in turn is the target that the next track should sound like.
     pub seeds: Vec<Seed>,
     /// The sound that the target moves towards, and at which the playlist ends.
@@ -122,8 +122,8 @@ pub struct PlaylistRequest {
 
 /// A playlist of the seeds and the searcher's tracks. No recording comes twice, and no artist is
 /// chosen three times in a row.
-pub fn playlist(searcher: &Searcher, request: &PlaylistRequest) -> Result<Vec<Track>> {
-    let PlaylistRequest { seeds, to, length, .. } = request;
+pub fn playlist(searcher: &Searcher, request: &PlaylistPlan) -> Result<Vec<Track>> {
+    let PlaylistPlan { seeds, to, length, .. } = request;
     if seeds.is_empty() || !length.is_valid() {
         return Err(Error::BadPlaylist { max_tracks: MAX_PLAYLIST_TRACKS });
     }
@@ -192,7 +192,7 @@ struct Picker<'a> {
 }
 
 impl<'a> Picker<'a> {
-    fn new(searcher: &'a Searcher, request: &PlaylistRequest) -> Result<Self> {
+    fn new(searcher: &'a Searcher, request: &PlaylistPlan) -> Result<Self> {
         let mut allowed = searcher.tracks()?;
         allowed.retain(|track| request.rules.allow(track));
         allowed.sort_unstable_by_key(|track| track.entry);

@@ -20,28 +20,50 @@ pub mod versions;
 use overhear_analysis::descriptor::Descriptor;
 use overhear_store::Track;
 use serde::{Deserialize, Serialize};
+use utoipa::ToSchema;
 
-use crate::{Findings, Listening, Result, Searcher};
+use crate::{Findings, Listening, OptionError, Result, Searcher};
 
 /// How many matches a ranking has, unless the user says otherwise.
 pub const DEFAULT_LIMIT: usize = 10;
 
-/// A kind of search, with its options.
-#[derive(Clone, Debug)]
+/// A kind of search, with its options. The commands and the routes of the API are made from this
+/// list, with each variant's comment as their summary.
+#[derive(Clone, Debug, clap::Subcommand, Deserialize, ToSchema)]
+#[serde(rename_all = "lowercase")]
 pub enum Question {
-    /// Which recording is this, and where in it?
+    /// Which recording is this clip from, and where in it.
+    #[command(
+        after_help = "Example:\n  overhear find clip.m4a\n  overhear find set.mp3 --from 12:30 --to 12:40"
+    )]
     Find,
-    /// What sounds like this?
+    /// What sounds like this track.
+    #[command(
+        after_help = "Example:\n  overhear similar ~/Music/song.flac --limit 20\n  overhear similar 694 --table features.csv"
+    )]
     Similar,
-    /// Which tune is being hummed, sung or whistled?
+    /// Which tune is this, hummed, sung or whistled.
+    #[command(after_help = "Example:\n  overhear hum memo.m4a")]
     Hum,
-    /// Where is this waveform, within a warping distance?
-    Phrase(phrase::PhraseOptions),
-    /// Which other performances of this piece are there?
+    /// Every place whose waveform is within a warping distance of this clip.
+    #[command(
+        after_help = "Example:\n  overhear phrase song.flac --from 1:02 --to 1:05 --range 0.5"
+    )]
+    Phrase(#[schema(inline)] phrase::PhraseOptions),
+    /// Other performances of this piece, in any key, tempo or instrumentation.
+    #[command(after_help = "Example:\n  overhear versions ~/Music/prelude.flac")]
     Versions,
 }
 
 impl Question {
+    /// Fails if an option is out of its range.
+    pub fn check(&self) -> Result<(), OptionError> {
+        match self {
+            Self::Phrase(options) => options.check(),
+            Self::Find | Self::Similar | Self::Hum | Self::Versions => Ok(()),
+        }
+    }
+
     /// Whether the query's own file is left out, because it would always be the best match.
     pub fn leaves_out_query(&self) -> bool {
         matches!(self, Self::Similar | Self::Versions)

@@ -55,10 +55,12 @@ impl SectionWriter<'_> {
 }
 
 /// Writes the records, which must be in rising order of entry, to a new file and syncs it.
-pub fn write_segment(path: &Path, entries: &[u64], records: &[RecordRef<'_>]) -> io::Result<()> {
+/// Returns the checksum in its trailer.
+pub fn write_segment(path: &Path, entries: &[u64], records: &[RecordRef<'_>]) -> io::Result<u32> {
     let mut file = BufWriter::with_capacity(1 << 18, File::create_new(path)?);
-    write(&mut file, path.parent().unwrap_or(path), entries, records)?;
-    file.into_inner()?.sync_all()
+    let checksum = write(&mut file, path.parent().unwrap_or(path), entries, records)?;
+    file.into_inner()?.sync_all()?;
+    Ok(checksum)
 }
 
 pub(super) fn write(
@@ -66,7 +68,7 @@ pub(super) fn write(
     scratch: &Path,
     entries: &[u64],
     records: &[RecordRef<'_>],
-) -> io::Result<()> {
+) -> io::Result<u32> {
     let (hasher, sections) = (crc32fast::Hasher::new(), Vec::new());
     let mut out = SectionWriter { scratch, file, position: 0, section_start: 0, hasher, sections };
 
@@ -84,7 +86,8 @@ pub(super) fn write(
     let table = cast_slice(&out.sections);
     let (sections, checksum) = (out.sections.len() as u32, crc32fast::hash(table));
     out.file.write_all(table)?;
-    out.file.write_all(bytes_of(&Trailer { sections, checksum, magic: layout::MAGIC }))
+    out.file.write_all(bytes_of(&Trailer { sections, checksum, magic: layout::MAGIC }))?;
+    Ok(checksum)
 }
 
 fn write_column(

@@ -6,7 +6,9 @@
 mod build;
 mod column;
 mod layout;
+mod mapping;
 pub mod melody;
+mod name;
 pub mod peaks;
 pub mod postings;
 mod reader;
@@ -14,17 +16,9 @@ pub mod sound;
 mod spill;
 pub mod triplets;
 
-use std::path::{Path, PathBuf};
-
 pub(crate) use build::write_segment;
 pub use column::{Column, Record, RecordRef, recipe};
 pub use layout::Slot;
+pub use name::SegmentName;
+pub(crate) use name::{files_in, folder_of, path_of};
 pub use reader::Segment;
-
-pub(crate) fn segments_folder(database: &Path) -> PathBuf {
-    database.join("segments")
-}
-
-pub(crate) fn segment_path(database: &Path, id: u64) -> PathBuf {
-    segments_folder(database).join(format!("{id:06}.seg"))
-}

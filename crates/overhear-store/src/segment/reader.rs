@@ -9,9 +9,10 @@ use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
 use bytemuck::Pod;
-use memmap2::{Mmap, MmapMut};
 
 use super::layout::{Extent, MAGIC, Section, Slot, Trailer, kind};
+use super::mapping::Mapping;
+use super::name::{SegmentName, path_of};
 use super::{Column, Record, RecordRef};
 use crate::{Error, Result};
 
@@ -20,22 +21,25 @@ pub struct Segment {
     /// Its number, which names its file.
     pub id: u64,
     path: PathBuf,
-    map: Mmap,
+    map: Mapping,
+    checksum: u32,
     sections: Vec<Section>,
 }
 
 impl Segment {
     /// Maps a segment of a database.
-    pub fn open(database: &Path, id: u64) -> Result<Self> {
-        let path = super::segment_path(database, id);
+    pub fn open(database: &Path, name: SegmentName) -> Result<Self> {
+        let path = path_of(database, name.id);
         let file = File::open(&path).map_err(|error| match error.kind() {
             ErrorKind::NotFound => Error::Damaged { path: path.clone(), problem: "is missing" },
             _ => Error::at(&path)(error),
         })?;
-        #[expect(unsafe_code, reason = "mapping a file cannot be safe")]
-        // SAFETY: a segment is synced before the catalogue names it, and is never written again.
-        let map = unsafe { Mmap::map(&file) }.map_err(Error::at(&path))?;
-        Self::of_map(id, path, map)
+        let map = Mapping::of_file(&file).map_err(Error::at(&path))?;
+        let segment = Self::of_map(name.id, path, map)?;
+        if name.checksum.is_some_and(|expected| expected != segment.checksum) {
+            return Err(segment.damaged("belongs to another database"));
+        }
+        Ok(segment)
     }
 
     /// A segment in memory, with the clip index of one track, whose entry is 0.
@@ -43,23 +47,30 @@ impl Segment {
         let mut record: RecordRef<'_> = Record { ticks, columns: Default::default() };
         record.columns[Column::Peaks as usize] = peaks;
         let (folder, mut bytes) = (std::env::temp_dir(), Vec::new());
-        let mapped = super::build::write(&mut bytes, &folder, &[0], &[record]).and_then(|()| {
-            let mut map = MmapMut::map_anon(bytes.len())?;
-            map.copy_from_slice(&bytes);
-            map.make_read_only()
-        });
+        let mapped = super::build::write(&mut bytes, &folder, &[0], &[record])
+            .and_then(|_| Mapping::of_bytes(&bytes));
         Self::of_map(0, PathBuf::new(), mapped.map_err(Error::at(&folder))?)
     }
 
-    fn of_map(id: u64, path: PathBuf, map: Mmap) -> Result<Self> {
-        let mut segment = Self { id, path, map, sections: Vec::new() };
-        segment.sections =
+    fn of_map(id: u64, path: PathBuf, map: Mapping) -> Result<Self> {
+        let mut segment = Self { id, path, map, checksum: 0, sections: Vec::new() };
+        (segment.sections, segment.checksum) =
             table_of(&segment.map).ok_or_else(|| segment.damaged("is incomplete"))?;
         let slots = segment.sections.iter().find(|section| section.kind == kind::SLOTS);
         if !slots.is_some_and(|slots| segment.is_intact(slots)) {
             return Err(segment.damaged("has a damaged table of tracks"));
         }
         Ok(segment)
+    }
+
+    /// Fails if its file was truncated or became unreadable while it was mapped. Whatever has been
+    /// read from it is then void.
+    pub fn verify_mapping(&self) -> Result<()> {
+        // A truncation that no read has met yet shows in the last bytes.
+        if self.map.ends_with(&MAGIC) && !self.map.is_lost() {
+            return Ok(());
+        }
+        Err(self.damaged("was cut short or became unreadable while it was in use"))
     }
 
     /// The error for a problem with this segment.
@@ -135,11 +146,12 @@ fn part(bytes: &[u8], start: u64, length: u64) -> Option<&[u8]> {
     bytes.get(usize::try_from(start).ok()?..)?.get(..usize::try_from(length).ok()?)
 }
 
-fn table_of(file: &[u8]) -> Option<Vec<Section>> {
+/// The table of sections, and its checksum.
+fn table_of(file: &[u8]) -> Option<(Vec<Section>, u32)> {
     let (rest, trailer) = file.split_last_chunk::<{ size_of::<Trailer>() }>()?;
     let trailer: Trailer = bytemuck::pod_read_unaligned(trailer);
     let table =
         &rest[rest.len().checked_sub(trailer.sections as usize * size_of::<Section>())?..];
     let intact = trailer.magic == MAGIC && crc32fast::hash(table) == trailer.checksum;
-    intact.then(|| bytemuck::pod_collect_to_vec(table))
+    intact.then(|| (bytemuck::pod_collect_to_vec(table), trailer.checksum))
 }

@@ -22,9 +22,9 @@ use crate::record::{Card, Claim, Record, RecordId};
 
 /// The most admissions over a swarm's life.
 const MAX_ADMISSIONS: usize = 2048;
-/// The most new removals that are considered from one peer that is not a member. Each costs a
-/// verdict some time, and such a peer can sign any number.
-const MAX_REMOVALS_FROM_OUTSIDE: usize = 64;
+/// The most acts that do not count, and are still taken from a peer that is not a member. Each costs
+/// a verdict some time, and such a peer can sign any number.
+const MAX_VOID_ACTS: usize = 64;
 
 #[derive(Clone)]
 pub(crate) struct Roster {
@@ -236,31 +236,35 @@ impl Roster {
     }
 
     /// The part of another peer's [`Self::evidence`] that is worth keeping, or `None` if that
-    /// peer was never admitted. One that is not a member must not be able to fill the roster.
+    /// peer was never admitted. An act that does not count now may count once others have come, so
+    /// those are kept too, but a peer that is not a member cannot fill the roster with them.
     pub fn vet(&self, sender: PeerId, evidence: Vec<Record>) -> Option<Vec<Record>> {
-        let is_first_answer = |signer: PeerId, member: PeerId| {
-            self.has_removal(member, signer) && !self.has_removal(signer, member)
-        };
         let mut new_removals = 0;
-        let admissible = evidence.into_iter().filter(|record| match record.removed() {
+        let considered = evidence.into_iter().filter(|record| match record.removed() {
             None => record.admitted().is_some(),
             Some(_) if self.act_ids.contains(&record.id()) => false,
-            Some(member) => {
+            Some(_) => {
                 new_removals += 1;
-                new_removals <= MAX_REMOVALS_FROM_OUTSIDE
-                    && (!self.is_out(record.signer) || is_first_answer(record.signer, member))
+                new_removals <= MAX_VOID_ACTS
             }
         });
         let mut trial = self.clone();
-        let mut records = trial.absorb(admissible);
-        if !trial.is_member(sender) {
-            let mut pairs = BTreeSet::new();
-            records.retain(|record| {
-                let is_new_pair = |member| pairs.insert((record.signer, member));
-                self.known.contains(&record.signer) && record.removed().is_some_and(is_new_pair)
-            });
+        let mut records = trial.absorb(considered);
+        if !trial.is_member(sender) && trial.void_act_count() > MAX_VOID_ACTS {
+            records.retain(|record| trial.counts(record));
         }
         trial.known.contains(&sender).then_some(records)
+    }
+
+    fn counts(&self, act: &Record) -> bool {
+        match act.admitted() {
+            Some(guest) => self.admission(guest).is_some_and(|own| own.id() == act.id()),
+            None => self.verdict.in_force.contains(&act.id()),
+        }
+    }
+
+    fn void_act_count(&self) -> usize {
+        self.acts.iter().filter(|act| !self.counts(act)).count()
     }
 
     fn accepts(&self, record: &Record) -> bool {

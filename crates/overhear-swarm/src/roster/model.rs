@@ -9,7 +9,7 @@ use super::tests::{act, id, members, remove};
 use super::*;
 
 const PEERS: usize = 8;
-const SEEDS: u64 = 150;
+const SEEDS: u64 = 400;
 const STEPS: usize = 40;
 /// The model takes time exponential in this.
 const MAX_REMOVALS: usize = 6;
@@ -88,14 +88,17 @@ impl<'a> Model<'a> {
         (0..1 << self.removals.len()).map(subset).filter(is_consistent).collect()
     }
 
-    /// The senior's removal, if the only choice is between two members that removed each other.
+    /// The senior's removal, if the only choice is between two members that removed each other,
+    /// and no third has removed the senior too.
     fn senior_side(&self, solutions: &[BTreeSet<RecordId>]) -> Option<RecordId> {
         let [one, other] = solutions else { return None };
         let disputed =
             self.removals.iter().filter(|it| one.contains(&it.id) != other.contains(&it.id));
         let [a, b] = Vec::from_iter(disputed)[..] else { return None };
         let senior = [a, b].into_iter().min_by_key(|it| (self.depth(it.signer), it.signer))?;
-        (a.signer == b.member && b.signer == a.member).then_some(senior.id)
+        let has_third =
+            self.removals.iter().any(|it| it.member == senior.signer && it.signer != senior.member);
+        (a.signer == b.member && b.signer == a.member && !has_third).then_some(senior.id)
     }
 }
 

@@ -197,19 +197,23 @@ fn an_old_backup_of_a_member_that_left_lets_no_one_in() {
 }
 
 #[test]
-fn a_removed_peer_adds_nothing_but_one_answer_to_its_remover() {
+fn a_removed_peer_changes_nothing_and_cannot_fill_the_roster() {
     let mut roster = swarm(&[(0, 1), (0, 2)]);
     let mut outside = roster.clone();
     remove(&mut roster, 0, 1);
     act(&mut outside, 1, Claim::Admits(id(3)));
-    let answer = apart(&outside, &[(1, 0)]);
-    outside.absorb([answer.clone(), apart(&outside, &[(1, 2), (3, 2), (1, 1)])].concat());
-    outside.absorb([keeping(&outside, 1, 0, &[])]);
-
-    assert_eq!(roster.vet(id(1), outside.evidence(id(1))), Some(answer.clone()));
-    roster.absorb(answer);
-    assert_eq!(roster.vet(id(3), outside.evidence(id(3))), Some(Vec::new()));
-    assert_eq!(roster.vet(id(4), outside.evidence(id(3))), None);
+    outside.absorb(apart(&outside, &[(1, 0), (1, 2), (3, 2), (1, 1)]));
+    // Each of these is another record, since it keeps other keys.
+    for bits in 0..2 * MAX_VOID_ACTS {
+        let keeps = Vec::from_iter((0..8).filter(|key| bits >> key & 1 == 1));
+        outside.absorb([keeping(&outside, 1, 0, &keeps)]);
+        if bits % 16 == 0 {
+            roster.absorb(roster.vet(id(1), outside.evidence(id(1))).unwrap());
+        }
+    }
+    assert_eq!(members(&roster), [0, 2]);
+    assert!((1..=MAX_VOID_ACTS).contains(&roster.void_act_count()));
+    assert!(roster.vet(id(4), outside.evidence(id(3))).is_none());
 }
 
 #[test]

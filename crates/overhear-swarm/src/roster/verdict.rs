@@ -27,13 +27,21 @@ impl Verdict {
     pub fn new(founder: PeerId, acts: &[Record]) -> Self {
         let admissions = Admissions::new(founder, acts);
         let removals = Removal::all_in(acts);
-        let mut undecided = Vec::from_iter(&removals);
-        let mut in_force = Vec::new();
-        while !undecided.is_empty() {
-            let decisions = Round::new(&admissions, &in_force, &undecided).decide();
-            in_force.extend(undecided.iter().filter(|it| decisions.get(&it.id) == Some(&true)));
-            undecided.retain(|removal| !decisions.contains_key(&removal.id));
-        }
+        // A signer that loses a deadlock may turn out to be a member after all, because its opponent
+        // loses another. Its removals must then count, so the verdict is made again without its loss.
+        let mut spared = BTreeSet::new();
+        let in_force = loop {
+            let in_force = decide_all(&admissions, &removals, &spared);
+            let outcome = Round::new(&admissions, &in_force, &[]);
+            let is_wronged = |removal: &&Removal<'_>| {
+                !outcome.is_void(removal) && in_force.iter().all(|it| it.id != removal.id)
+            };
+            let spared_count = spared.len();
+            spared.extend(removals.iter().filter(is_wronged).map(|removal| removal.signer));
+            if spared.len() == spared_count {
+                break in_force;
+            }
+        };
         let mut removers: BTreeMap<_, BTreeSet<_>> = BTreeMap::new();
         for removal in &in_force {
             removers.entry(removal.member).or_default().insert(removal.signer);
@@ -44,6 +52,22 @@ impl Verdict {
             removers,
         }
     }
+}
+
+/// The removals that count. A `spared` signer loses a deadlock only if all its parties are spared.
+fn decide_all<'a>(
+    admissions: &Admissions,
+    removals: &'a [Removal<'a>],
+    spared: &BTreeSet<PeerId>,
+) -> Vec<&'a Removal<'a>> {
+    let mut undecided = Vec::from_iter(removals);
+    let mut in_force = Vec::new();
+    while !undecided.is_empty() {
+        let decisions = Round::new(admissions, &in_force, &undecided).decide(spared);
+        in_force.extend(undecided.iter().filter(|it| decisions.get(&it.id) == Some(&true)));
+        undecided.retain(|removal| !decisions.contains_key(&removal.id));
+    }
+    in_force
 }
 
 /// For some removals, whether each one counts.
@@ -80,7 +104,7 @@ impl<'a> Round<'a> {
     }
 
     /// Decides at least one removal.
-    fn decide(&self) -> Decisions {
+    fn decide(&self, spared: &BTreeSet<PeerId>) -> Decisions {
         let decide = |removal: &&Removal<'_>| {
             if self.is_void(removal) {
                 return Some((removal.id, false));
@@ -89,7 +113,7 @@ impl<'a> Round<'a> {
             (is_admitted && self.outlasts_signer(removal)).then_some((removal.id, true))
         };
         let decisions = Decisions::from_iter(self.undecided.iter().filter_map(decide));
-        if decisions.is_empty() { Deadlock::new(self).decide() } else { decisions }
+        if decisions.is_empty() { Deadlock::new(self).decide(spared) } else { decisions }
     }
 
     /// Whether it is void, however the undecided removals turn out.
@@ -102,7 +126,9 @@ impl<'a> Round<'a> {
         if removal.is_leaving() {
             return against_signer.iter().any(|other| !other.is_leaving());
         }
-        !against_signer.is_empty()
+        // One that has left is out either way: by that, or by the removal that voids it.
+        let has_left = self.undecided_against.of(removal.signer).iter().any(|it| it.is_leaving());
+        (has_left || !against_signer.is_empty())
             && !self.in_force_against.uphold(removal)
             && !self.undecided_against.uphold(removal)
     }
@@ -149,8 +175,8 @@ impl<'a> Deadlock<'a> {
         Self { round, cut_off, threats }
     }
 
-    fn decide(&self) -> Decisions {
-        let loser = self.loser();
+    fn decide(&self, spared: &BTreeSet<PeerId>) -> Decisions {
+        let loser = self.loser(spared);
         let own = Vec::from_iter(self.round.undecided.iter().filter(|it| it.signer == loser));
         if self.threats[&loser].is_empty() {
             // Its removals threaten only themselves, as when a member does not keep itself.
@@ -161,6 +187,7 @@ impl<'a> Deadlock<'a> {
         let rivals = own.iter().flat_map(|removal| {
             let same_member = self.round.undecided_against.of(removal.member).iter();
             let rivals = same_member
+                .filter(|other| other.signer != loser)
                 .filter(|other| self.overrules(removal, other) && self.overrules(other, removal));
             rivals.flat_map(|rival| [(removal.id, true), (rival.id, true)])
         });
@@ -185,7 +212,7 @@ impl<'a> Deadlock<'a> {
 
     /// The signer with most votes against it, then the farthest from the founder, then the
     /// greatest key.
-    fn loser(&self) -> PeerId {
+    fn loser(&self, spared: &BTreeSet<PeerId>) -> PeerId {
         let opponents = |signer: PeerId| self.threats[&signer].iter().map(|threat| threat.signer);
         let depends_on = BTreeMap::from_iter(
             self.threats.keys().map(|signer| (*signer, reachable([*signer], opponents))),
@@ -196,7 +223,9 @@ impl<'a> Deadlock<'a> {
         };
         let parties = self.threats.keys().copied().filter(is_party);
         parties
-            .max_by_key(|signer| (self.votes_against(*signer), self.rank(*signer)))
+            .max_by_key(|signer| {
+                (!spared.contains(signer), self.votes_against(*signer), self.rank(*signer))
+            })
             .expect("every directed graph has a component that depends on no other")
     }
 

@@ -1,10 +1,9 @@
 //! `compare`.
 
-use std::path::PathBuf;
-
 use anyhow::Result;
 use overhear_library::Control;
-use overhear_library::jobs::{self, Comparison, Stretch};
+use overhear_library::jobs::{Comparison, Stretch};
+use overhear_library::requests::CompareRequest;
 use serde::Serialize;
 
 use crate::Outcome;
@@ -13,10 +12,8 @@ use crate::output::{self, clock};
 
 #[derive(clap::Args)]
 pub struct Compare {
-    /// An audio file
-    a: PathBuf,
-    /// Another one
-    b: PathBuf,
+    #[command(flatten)]
+    request: CompareRequest,
 }
 
 #[derive(Serialize)]
@@ -29,8 +26,8 @@ struct Line<'a> {
 
 impl Compare {
     pub fn run(self, context: &Context) -> Result<Outcome> {
-        let comparison = &jobs::compare(&self.a, &self.b, &Control::default())?;
-        let (a, b) = (self.a.display().to_string(), self.b.display().to_string());
+        let comparison = &self.request.answer(&Control::default())?;
+        let (a, b) = (self.request.a.display().to_string(), self.request.b.display().to_string());
         if context.json {
             output::json(&Line { a, b, comparison })?;
         } else if comparison.stretches.is_empty() {

@@ -1,11 +1,9 @@
 //! `dupes`.
 
-use std::path::PathBuf;
-
 use anyhow::Result;
 use indicatif::DecimalBytes;
 use overhear_library::jobs::Duplicate;
-use overhear_library::{Control, SearchOptions};
+use overhear_library::requests::{DupesAnswer, DupesRequest, Request};
 
 use super::inspect::location;
 use crate::Outcome;
@@ -14,27 +12,22 @@ use crate::output::{self, clock, count};
 
 #[derive(clap::Args)]
 pub struct Dupes {
-    /// Also list excerpts and edits, marked as partial
-    #[arg(long)]
-    partial: bool,
-    /// Index what is new in this folder, and look only there
-    #[arg(long = "in", value_name = "FOLDER")]
-    folders: Vec<PathBuf>,
+    #[command(flatten)]
+    request: DupesRequest,
 }
 
 impl Dupes {
     pub fn run(self, context: &Context) -> Result<Outcome> {
         let library = context.library()?;
-        let scope = super::index::scope_of(&self.folders, context, &library)?;
+        let mut caller = super::index::cached(&self.request.folders, context, &library)?;
         let bar = output::progress_bar();
         bar.set_message("comparing");
         let shown = bar.clone();
-        let control = Control::default().with_observer(move |progress| {
+        caller.control = caller.control.with_observer(move |progress| {
             shown.set_length(progress.total.unwrap_or_default());
             shown.set_position(progress.done);
         });
-        let options = SearchOptions { scope, control, ..SearchOptions::default() };
-        let groups = library.dupes(self.partial, &options)?;
+        let DupesAnswer { groups } = self.request.answer(&library, &caller)?;
         bar.finish_and_clear();
         if context.json {
             output::json_lines(&groups)?;

@@ -6,7 +6,8 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Result, bail};
 use indicatif::ProgressBar;
-use overhear_library::{Event, FileReport, FileStatus, IndexOptions, Library, Scope, Summary};
+use overhear_library::requests::Caller;
+use overhear_library::{Event, FileReport, FileStatus, IndexOptions, Library, PassedOver, Summary};
 
 use crate::Outcome;
 use crate::context::Context;
@@ -17,9 +18,12 @@ pub struct Index {
     /// Music files and folders [default: those indexed before]
     #[arg(value_name = "PATH")]
     paths: Vec<PathBuf>,
-    /// Forget the files that are missing, instead of marking them offline
+    /// Forget deleted files now, and not after 30 days; files on a drive that is away are kept
     #[arg(long)]
     prune: bool,
+    /// Analyse the files again, whatever their sizes and times say
+    #[arg(long, requires = "paths", conflicts_with = "watch")]
+    reread: bool,
     /// Keep out these names or paths, now and in later scans; replaces the folders' earlier patterns
     #[arg(long, value_name = "PATTERN")]
     exclude: Vec<String>,
@@ -42,6 +46,7 @@ impl Index {
         }
         let options = IndexOptions {
             prune: self.prune,
+            reread: self.reread,
             exclude: Some(self.exclude).filter(|patterns| self.no_exclude || !patterns.is_empty()),
             stall_limit: Duration::from_secs(self.patience.max(1)),
             ..context.index_options()
@@ -57,22 +62,37 @@ impl Index {
         if summary.files.is_empty() {
             bail!("no music files were found there that are not excluded");
         }
+        note_passed_over(&summary, self.prune);
         output::note(format!("{} in {:.1} s", describe(&summary), started.elapsed().as_secs_f64()));
         Ok(if summary.any_usable() { Outcome::Done } else { Outcome::Failed })
     }
 }
 
-/// What `--in` searches, once it has indexed what is new there.
-pub fn scope_of(folders: &[PathBuf], context: &Context, library: &Library) -> Result<Scope> {
-    let Some(first) = folders.first() else { return Ok(Scope::Everything) };
-    let mut reporter = Reporter::new(false);
-    let summary =
-        library.index(folders, &context.index_options(), &mut |event| reporter.show(event))?;
-    reporter.finish()?;
-    if !summary.any_usable() && !summary.files.contains_key(&FileStatus::Offline) {
-        bail!("there is no music to search in {}", first.display());
+/// A caller who may search the folders that `--in` names, once what is new there is analysed.
+pub fn cached(folders: &[PathBuf], context: &Context, library: &Library) -> Result<Caller> {
+    if !folders.is_empty() {
+        let mut reporter = Reporter::new(false);
+        let summary =
+            library.cache(folders, &context.index_options(), &mut |event| reporter.show(event));
+        reporter.finish()?;
+        summary?;
     }
-    Ok(Scope::Under(folders.into()))
+    Ok(Caller { has_cached: true, ..Caller::default() })
+}
+
+/// A drive that is away is named once, and not for each of its files.
+fn note_passed_over(summary: &Summary, is_pruning: bool) {
+    for PassedOver { path, cause, files } in &summary.passed_over {
+        let label = if is_pruning { "not pruned" } else { "offline" };
+        output::note(format!(
+            "{label}: {} in {}, which {cause}",
+            output::count(*files, "file"),
+            path.display()
+        ));
+    }
+    if is_pruning && !summary.passed_over.is_empty() {
+        output::note("to forget them, run `overhear remove --offline FOLDER`");
+    }
 }
 
 fn describe(summary: &Summary) -> String {

@@ -4,6 +4,7 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 use indicatif::DecimalBytes;
+use overhear_library::requests::{Caller, Request, ShowRequest, TrackDetails};
 use overhear_library::{MIDI_CODEC, Phrase, Track, TrackFilter};
 
 use crate::Outcome;
@@ -62,28 +63,20 @@ pub fn location(track: &Track) -> String {
 
 #[derive(clap::Args)]
 pub struct Show {
-    /// The track's path or id
-    track: PathBuf,
+    #[command(flatten)]
+    request: ShowRequest,
 }
 
 const PHRASES_A_LINE: usize = 6;
 
-#[derive(serde::Serialize)]
-struct Shown<'a> {
-    #[serde(flatten)]
-    track: &'a Track,
-    phrases: &'a [Phrase],
-}
-
 impl Show {
     pub fn run(self, context: &Context) -> Result<Outcome> {
-        let library = context.library()?;
-        let track = library.track_named(&self.track)?;
-        let phrases = library.phrases(&track)?;
+        let details = self.request.answer(&context.library()?, &Caller::default())?;
         if context.json {
-            output::json(&Shown { track: &track, phrases: &phrases })?;
+            output::json(&details)?;
             return Ok(Outcome::Done);
         }
+        let TrackDetails { track, phrases } = details;
         let (tags, encoding) = (track.tags.clone(), &track.encoding);
         let format = match encoding.codec.as_str() {
             MIDI_CODEC => "MIDI".into(),
@@ -137,7 +130,10 @@ pub fn status(context: &Context) -> Result<Outcome> {
         ("offline", status.offline.to_string()),
         ("refused", status.refused.to_string()),
     ];
-    let roots = status.roots.iter().map(|root| ("scans", root.display().to_string()));
+    let roots = status
+        .roots
+        .iter()
+        .map(|root| ("scans", output::marked_if_gone(root, status.gone.contains(root))));
     let excluded = status.excluded.iter();
     let excluded = excluded.map(|(folder, pattern)| ("excludes", format!("{pattern} in {folder}")));
     output::table(

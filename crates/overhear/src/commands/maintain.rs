@@ -1,8 +1,9 @@
-//! `remove` and `check`.
+//! `remove`, `move` and `check`.
 
 use std::path::PathBuf;
 
 use anyhow::Result;
+use overhear_library::{CheckReport, Control, Error, Library, Problem, Removal, StoreError};
 
 use super::index::Reporter;
 use crate::Outcome;
@@ -14,23 +15,52 @@ pub struct Remove {
     /// Indexed files or folders
     #[arg(required = true, value_name = "PATH")]
     paths: Vec<PathBuf>,
+    /// Forget only the tracks there that are offline
+    #[arg(long)]
+    offline: bool,
 }
 
 impl Remove {
     pub fn run(self, context: &Context) -> Result<Outcome> {
         let library = context.library()?;
-        let removed = library.remove(&self.paths)?;
+        let removal = if self.offline { Removal::Offline } else { Removal::Everything };
+        let removed = library.remove(&self.paths, removal, &Control::default())?;
         if context.json {
             output::json_lines(&removed)?;
         }
         output::note(format!("forgot {}", count(removed.len(), "track")));
         let still_there =
             |root: &&PathBuf| removed.iter().any(|t| t.path.starts_with(root) && t.path.exists());
-        if let Some(root) = library.status()?.roots.iter().find(still_there) {
+        if let Some(root) = library.status()?.roots.iter().find(still_there)
+            && !self.offline
+        {
             output::note(format!(
                 "the next scan of {} will add what is still there",
                 root.display()
             ));
+        }
+        Ok(Outcome::Done)
+    }
+}
+
+#[derive(clap::Args)]
+pub struct Move {
+    /// Where the folder was
+    old: PathBuf,
+    /// Where it is now
+    new: PathBuf,
+}
+
+impl Move {
+    pub fn run(self, context: &Context) -> Result<Outcome> {
+        let relocation = context.library()?.relocate(&self.old, &self.new, &Control::default())?;
+        if context.json {
+            output::json(&relocation)?;
+        }
+        output::note(format!("moved {}", count(relocation.moved, "file")));
+        if relocation.missing > 0 {
+            let missing = count(relocation.missing, "file");
+            output::note(format!("not found there, and offline: {missing}"));
         }
         Ok(Outcome::Done)
     }
@@ -45,7 +75,16 @@ pub struct Check {
 
 impl Check {
     pub fn run(self, context: &Context) -> Result<Outcome> {
-        let library = context.library()?;
+        let library = match Library::open(&context.database()?) {
+            // No repair can bring a catalogue back, so this is the whole report.
+            Err(Error::Store(lost @ StoreError::CatalogueLost { .. })) if context.json => {
+                let problem = format!("has lost its catalogue: {lost}");
+                let problems = vec![Problem { path: context.database()?, problem }];
+                output::json(&CheckReport { tracks: 0, problems })?;
+                return Ok(Outcome::Failed);
+            }
+            library => library?,
+        };
         let report = if self.repair {
             let mut reporter = Reporter::new(false);
             let report =
@@ -53,7 +92,7 @@ impl Check {
             reporter.finish()?;
             report
         } else {
-            library.check()?
+            library.check(&Control::default())?
         };
         if context.json {
             output::json(&report)?;

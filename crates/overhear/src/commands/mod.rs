@@ -1,6 +1,5 @@
 //! The verbs, each in a module that holds its options and prints its results.
 
-mod clip;
 mod clusters;
 mod compare;
 mod dupes;
@@ -12,7 +11,6 @@ mod maintain;
 mod manual;
 mod microphone;
 mod peers;
-mod phrase;
 mod playlist;
 mod scan;
 mod search;
@@ -21,7 +19,6 @@ mod simulate;
 mod table;
 
 use anyhow::Result;
-use overhear_library::Question;
 
 use crate::Outcome;
 use crate::context::Context;
@@ -31,30 +28,11 @@ pub enum Command {
     /// Add files and folders to the library, or scan the known ones again
     #[command(after_help = "Example:\n  overhear index ~/Music /mnt/archive")]
     Index(index::Index),
-    /// Which recording is this clip from, and where in it
-    #[command(
-        after_help = "Example:\n  overhear find clip.m4a\n  overhear find set.mp3 --from 12:30 --to 12:40"
-    )]
-    Find(clip::Clip),
-    /// What sounds like this track
-    #[command(
-        after_help = "Example:\n  overhear similar ~/Music/song.flac --limit 20\n  overhear similar 694 --table features.csv"
-    )]
-    Similar(table::Similar),
+    #[command(flatten)]
+    Search(search::SearchCommand),
     /// Serve the web page and the HTTP API, and answer peers
     #[command(after_help = "Example:\n  overhear serve --open")]
     Serve(serve::Serve),
-    /// Which tune is this, hummed, sung or whistled
-    #[command(after_help = "Example:\n  overhear hum memo.m4a")]
-    Hum(clip::Clip),
-    /// Other performances of this piece, in any key, tempo or instrumentation
-    #[command(after_help = "Example:\n  overhear versions ~/Music/prelude.flac")]
-    Versions(search::Search),
-    /// Every place whose waveform is within a warping distance of this clip
-    #[command(
-        after_help = "Example:\n  overhear phrase song.flac --from 1:02 --to 1:05 --range 0.5"
-    )]
-    Phrase(phrase::Phrase),
     /// Group the library by sound
     #[command(after_help = "Example:\n  overhear clusters --count 20")]
     Clusters(clusters::Clusters),
@@ -101,6 +79,9 @@ pub enum Command {
     /// Forget tracks; their files are not touched
     #[command(after_help = "Example:\n  overhear remove /mnt/old-drive")]
     Remove(maintain::Remove),
+    /// Record that a folder now lives elsewhere; no audio is read
+    #[command(after_help = "Example:\n  overhear move /mnt/old-drive/Music /srv/music")]
+    Move(maintain::Move),
     /// Verify the database
     #[command(after_help = "Example:\n  overhear check --repair")]
     Check(maintain::Check),
@@ -132,12 +113,8 @@ impl Command {
     pub fn run(self, context: &Context) -> Result<Outcome> {
         match self {
             Self::Index(index) => index.run(context),
-            Self::Find(search) => search.run(context, &Question::Find),
-            Self::Similar(similar) => similar.run(context),
+            Self::Search(search) => search.run(context),
             Self::Serve(serve) => serve.run(context),
-            Self::Hum(search) => search.run(context, &Question::Hum),
-            Self::Versions(search) => search.run(context, &Question::Versions),
-            Self::Phrase(phrase) => phrase.run(context),
             Self::Clusters(clusters) => clusters.run(context),
             Self::Scan(scan) => scan.run(context),
             Self::Compare(compare) => compare.run(context),
@@ -151,6 +128,7 @@ impl Command {
             Self::Show(show) => show.run(context),
             Self::Status => inspect::status(context),
             Self::Remove(remove) => remove.run(context),
+            Self::Move(relocation) => relocation.run(context),
             Self::Check(check) => check.run(context),
             Self::Features(features) => features.run(context),
             Self::Simulate(simulate) => simulate.run(context),

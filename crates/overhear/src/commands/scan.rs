@@ -1,33 +1,30 @@
 //! `scan`.
 
-use std::io;
 use std::ops::ControlFlow;
 use std::path::Path;
 
 use anyhow::{Result, bail};
 use indicatif::ProgressBar;
 use overhear_library::export::{TracklistFormat, tracklist};
-use overhear_library::jobs::Recording;
-use overhear_library::{Error, Library, Query, SearchOptions};
-use overhear_swarm::{AskPeers, HeldMatch, SwarmScan};
+use overhear_library::requests::{Caller, Request, ScanRequest, SearchAnswer};
+use overhear_library::{HeldMatch, Library};
 
-use super::peers::{Asker, note_reach};
-use super::search::{Answer, Search, print};
+use super::peers::note_reach;
+use super::search::{Line, Search, is_standard_input, print, source_named};
 use crate::Outcome;
 use crate::context::Context;
 use crate::destination::Destination;
 use crate::output::{self, clock};
 
 #[derive(clap::Args)]
-#[command(mut_arg("limit", |limit| limit.help("How many plays to list at most")))]
 pub struct Scan {
-    #[command(flatten)]
-    search: Search,
     /// How to write the plays [default: by the output's extension, or else a table]
     #[arg(long)]
     format: Option<Format>,
     #[command(flatten)]
     destination: Destination,
+    #[command(flatten)]
+    search: Search,
 }
 
 #[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
@@ -56,41 +53,24 @@ impl Scan {
         let format = self.format(context)?;
         self.destination.check()?;
         let library = context.library()?;
-        let options = self.search.options(context, &library, usize::MAX)?;
-        let asker = self.search.peers.start(context)?;
+        let caller = self.search.caller(context, &library)?;
         let mut outcome = Outcome::NoMatch;
         for name in &self.search.queries {
+            let source = source_named(&library, name);
+            let request = ScanRequest { source, options: self.search.options.clone() };
             // A sheet and a file are written whole.
-            let is_live = name == Path::new("-")
+            let is_live = is_standard_input(name)
                 && format != Format::Cue
                 && self.destination.output.is_none();
-            let (mut plays, mut count) = (Vec::new(), 0);
-            if let Some(list) = format.of_tracklist().filter(|_| is_live) {
-                self.destination.write(&list.heading(name))?;
-            }
-            let answer = self.listen(&library, asker.as_ref(), name, &options, &mut |play| {
-                count += 1;
-                match is_live {
-                    true => self.write_live(play, format)?,
-                    false => plays.push(play),
-                }
-                let is_enough = is_live && count >= options.limit;
-                Ok(if is_enough { ControlFlow::Break(()) } else { ControlFlow::Continue(()) })
-            })?;
-            plays.sort_by(|a, b| a.in_order_of_play(b));
-            plays.truncate(options.limit);
-            outcome = match (outcome, &answer.error, count) {
+            let (line, plays) = match is_live {
+                true => self.scan_live(request, &library, &caller, name, format)?,
+                false => self.scan_whole(request, &library, &caller, name, format)?,
+            };
+            outcome = match (outcome, line.error, plays) {
                 (Outcome::Failed, ..) | (_, Some(_), _) => Outcome::Failed,
                 (outcome, _, 0) => outcome,
                 _ => Outcome::Done,
             };
-            let has_more =
-                answer.error.is_some() || (count == 0 && format.of_tracklist().is_none());
-            if !is_live || has_more {
-                self.write(&Answer { matches: plays, ..answer }, format)?;
-            } else {
-                answer.peers.iter().for_each(note_reach);
-            }
         }
         Ok(outcome)
     }
@@ -122,69 +102,94 @@ impl Scan {
         Ok(format)
     }
 
-    /// Goes on until `on_play` breaks. The answer has all but the plays.
-    fn listen(
+    /// Writes the plays at the end. Returns the line that was written, and how many there were.
+    fn scan_whole(
         &self,
+        request: ScanRequest,
         library: &Library,
-        asker: Option<&Asker>,
+        caller: &Caller,
         name: &Path,
-        options: &SearchOptions,
-        on_play: &mut dyn FnMut(HeldMatch) -> Result<ControlFlow<()>>,
-    ) -> Result<Answer> {
-        let query = name.to_string_lossy().into_owned();
-        let (recording, subject, progress) = match query.as_str() {
-            "-" => {
-                (Recording::Stream(Box::new(io::stdin())), "standard input", ProgressBar::hidden())
-            }
-            text => (Recording::File(name.into()), text, ProgressBar::new_spinner()),
-        };
-        let ask = asker.map(|asker| |query: &Query| asker.ask(library, query, &[], 1));
-        let spinner = progress.clone();
-        let control = options.control.clone().with_observer(move |progress| {
-            spinner.set_message(format!("{} scanned", clock(progress.done as f64)));
+        format: Format,
+    ) -> Result<(Line, usize)> {
+        let spinner = ProgressBar::new_spinner();
+        let shown = spinner.clone();
+        let control = caller.control.clone().with_observer(move |progress| {
+            shown.set_message(format!("{} scanned", clock(progress.done as f64)));
         });
-        let options = SearchOptions { control, ..options.clone() };
-        let mut scanner =
-            SwarmScan::new(library, &options, ask.as_ref().map(|ask| ask as AskPeers<'_, _>));
-        let scanned = scanner.run(recording, self.search.span(), on_play);
-        progress.finish_and_clear();
-        let error = match scanned.as_ref().map_err(anyhow::Error::downcast_ref) {
-            Err(Some(Error::Query(error))) => Some(format!("{subject} {error}")),
-            _ => scanned.map(|()| None)?,
-        };
-        Ok(Answer { query, error, peers: scanner.reach, ..Answer::default() })
+        let answer = request.answer(library, &Caller { control, ..caller.clone() });
+        spinner.finish_and_clear();
+        let line = Line::new(name, answer)?;
+        self.write(&line, format)?;
+        let plays = line.answer.matches.len();
+        Ok((line, plays))
+    }
+
+    /// Writes each play as it ends. Returns a line without them, and how many there were.
+    fn scan_live(
+        &self,
+        request: ScanRequest,
+        library: &Library,
+        caller: &Caller,
+        name: &Path,
+        format: Format,
+    ) -> Result<(Line, usize)> {
+        if let Some(list) = format.of_tracklist() {
+            self.destination.write(&list.heading(name))?;
+        }
+        let mut plays = 0;
+        let mut written = Ok(());
+        let peers = request.follow(library, caller, &mut |play| {
+            plays += 1;
+            written = self.write_live(play, format);
+            let is_enough = written.is_err() || Some(plays) == self.search.options.limit;
+            if is_enough { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
+        });
+        written?;
+        let line =
+            Line::new(name, peers.map(|peers| SearchAnswer { peers, ..SearchAnswer::default() }))?;
+        if line.error.is_some() || (plays == 0 && format.of_tracklist().is_none()) {
+            self.write(&line, format)?;
+        } else {
+            line.answer.peers.iter().for_each(note_reach);
+        }
+        Ok((line, plays))
     }
 
     fn write_live(&self, play: HeldMatch, format: Format) -> Result<()> {
         match format.of_tracklist() {
             Some(list) => self.destination.write(&list.entries([&play.matched])),
             None if format == Format::Table => Ok(print::alone(&play)?),
-            None => self.write(
-                &Answer { query: "-".into(), matches: vec![play], ..Answer::default() },
-                format,
-            ),
+            None => {
+                let answer = SearchAnswer {
+                    query: "-".into(),
+                    matches: vec![play],
+                    ..SearchAnswer::default()
+                };
+                self.write(&Line { answer, ..Line::default() }, format)
+            }
         }
     }
 
-    fn write(&self, answer: &Answer, format: Format) -> Result<()> {
+    fn write(&self, line: &Line, format: Format) -> Result<()> {
+        let answer = &line.answer;
         let to_file = self.destination.output.is_some();
         let text = match format.of_tracklist() {
-            _ if answer.error.is_some() => None,
+            _ if line.error.is_some() => None,
             Some(list) => Some(tracklist(
                 list,
                 answer.query.as_ref(),
                 answer.matches.iter().map(|play| &play.matched),
             )),
-            None => to_file.then(|| format!("{}\n", overhear_library::to_json(answer))),
+            None => to_file.then(|| format!("{}\n", overhear_library::to_json(line))),
         };
         match text {
             Some(text) => {
                 answer.peers.iter().for_each(note_reach);
                 self.destination.write(&text)?;
             }
-            None => print::answer(answer, format == Format::Json, self.search.queries.len() > 1)?,
+            None => print::line(line, format == Format::Json, self.search.queries.len() > 1)?,
         }
-        if to_file && answer.error.is_none() {
+        if to_file && line.error.is_none() {
             output::note(output::count(answer.matches.len(), "play"));
         }
         Ok(())

@@ -5,7 +5,8 @@ use std::path::Path;
 use std::time::Duration;
 
 use anyhow::{Result, bail};
-use overhear_node::http::{Server, Token};
+use overhear_library::Library;
+use overhear_node::http::{Ended, Server, Token};
 use overhear_node::{Node, Running};
 
 use super::peers::PeerSettings;
@@ -24,12 +25,19 @@ pub struct Serve {
     /// Do not index the changes in the library's folders as they happen
     #[arg(long)]
     no_watch: bool,
+    /// Print the API's description as OpenAPI, instead of serving
+    #[arg(long)]
+    openapi: bool,
     #[command(flatten)]
     settings: PeerSettings,
 }
 
 impl Serve {
     pub fn run(self, context: &Context) -> Result<Outcome> {
+        if self.openapi {
+            output::json(&overhear_node::http::api_description())?;
+            return Ok(Outcome::Done);
+        }
         let library = context.library()?;
         let folder = library.folder().to_owned();
         if let Some(running) = Running::find(&folder) {
@@ -40,22 +48,40 @@ impl Serve {
             return Ok(Outcome::Done);
         }
         // Not an option, because other users can read a command line.
-        let token = std::env::var("OVERHEAR_TOKEN").map_or(Ok(Token::random()), |t| t.parse())?;
-        let node = Node::new(library, context.index_options());
-        if !self.no_watch {
-            node.watch();
-        }
+        let token: Token =
+            std::env::var("OVERHEAR_TOKEN").map_or(Ok(Token::random()), |t| t.parse())?;
         let runtime = overhear_node::runtime()?;
         let outcome = runtime.block_on(async {
-            let server = Server::bind(node, self.listen, token).await?;
-            server.serve_peers(self.settings.clone().into()).await?;
+            let mut server = self.start(context, library, self.listen, token.clone()).await?;
             self.announce(context, server.running(), &folder)?;
-            server.run(overhear_node::interrupted()).await;
+            let address = server.address();
+            while server.run(overhear_node::interrupted()).await == Ended::DatabaseReplaced {
+                output::note(
+                    "another database has taken this one's place, and is served from now on",
+                );
+                server = self.start(context, context.library()?, address, token.clone()).await?;
+            }
             Ok(Outcome::Done)
         });
         // A search that is under way could take minutes.
         runtime.shutdown_timeout(Duration::from_secs(2));
         outcome
+    }
+
+    async fn start(
+        &self,
+        context: &Context,
+        library: Library,
+        address: SocketAddr,
+        token: Token,
+    ) -> Result<Server> {
+        let node = Node::new(library, context.index_options());
+        if !self.no_watch {
+            node.watch();
+        }
+        let server = Server::bind(node, address, token).await?;
+        server.serve_peers(self.settings.clone().into()).await?;
+        Ok(server)
     }
 
     fn announce(&self, context: &Context, running: &Running, folder: &Path) -> Result<()> {

@@ -8,11 +8,10 @@ use indicatif::DecimalBytes;
 use overhear_lab::simulation::{
     self, Music, Placement, QuerySettings, Routing, SimulationSettings, SimulationSummary,
 };
-use overhear_library::search::phrase::{self, DEFAULT_SAMPLE_SHARE};
+use overhear_library::search::phrase::{BoundKind, DEFAULT_SAMPLE_SHARE};
 
 use super::experiment::progress::with_progress;
 use super::experiment::simulation::{indexed_library, with_advice};
-use super::phrase::Bound;
 use crate::Outcome;
 use crate::context::Context;
 use crate::output;
@@ -30,7 +29,7 @@ pub struct Simulate {
     route: Route,
     /// What travels in place of the query
     #[arg(long, value_enum, default_value = "sampled")]
-    bound: Bound,
+    bound: BoundKind,
     /// The greatest RMS difference a sample of a match, in steps of the 8-bit waveform
     #[arg(long, value_name = "X", default_value_t = PAPER.query.range)]
     range: f64,
@@ -99,11 +98,7 @@ impl Simulate {
             Route::Results => Routing::Results,
             Route::Interests => Routing::Interests,
         };
-        let bound = match self.bound {
-            Bound::Sampled => phrase::Bound::Sampled(self.sample),
-            Bound::Uniform => phrase::Bound::Uniform(self.sample),
-            bound => bound.into(),
-        };
+        let bound = self.bound.keeping(self.sample);
         SimulationSettings {
             placement: if self.by_taste { Placement::Taste } else { Placement::Random },
             ttl: Some(self.ttl).filter(|&hops| hops > 0),

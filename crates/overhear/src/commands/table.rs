@@ -1,21 +1,17 @@
-//! `similar`: finds tracks that sound alike, in a table of features if one is given, and else in the
-//! library.
+//! `similar --table`: the rows that are most alike in a table of features.
 
 use std::path::{Path, PathBuf};
 
-use anyhow::{Result, anyhow, ensure};
+use anyhow::{Context as _, Result, anyhow, ensure};
 use overhear_control::Control;
 use overhear_lab::table::{Method, Scaling, SimilarRow, Table, TableOptions, TableSearch};
-use overhear_library::Question;
+use overhear_library::search::DEFAULT_LIMIT;
 use serde_json::json;
 
 use super::search::Search;
 use crate::Outcome;
 use crate::context::Context;
 use crate::output;
-
-/// How many similar rows are listed, unless the user says otherwise.
-const DEFAULT_LIMIT: usize = 10;
 
 #[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
 enum MethodName {
@@ -28,9 +24,7 @@ enum MethodName {
 }
 
 #[derive(clap::Args)]
-pub struct Similar {
-    #[command(flatten)]
-    search: Search,
+pub struct TableArguments {
     /// Search this table of features (CSV or .npy); a query is a track's id or an audio file
     #[arg(long, value_name = "FILE", conflicts_with_all = ["from", "to", "folders", "peers"])]
     table: Option<PathBuf>,
@@ -52,18 +46,21 @@ fn up_to(most: usize) -> clap::builder::RangedU64ValueParser<usize> {
     (1..=most as u64).into()
 }
 
-impl Similar {
-    pub fn run(self, context: &Context) -> Result<Outcome> {
-        let Some(path) = &self.table else {
-            return self.search.run(context, &Question::Similar);
-        };
+impl TableArguments {
+    pub fn is_given(&self) -> bool {
+        self.table.is_some()
+    }
+
+    pub fn run(self, context: &Context, arguments: &Search) -> Result<Outcome> {
+        arguments.options.check().map_err(overhear_library::Error::from)?;
+        let path = self.table.as_deref().context("no table is named")?;
         let method = self.method()?;
         let table = open(context, path, self.raw)?;
         let control = Control::default();
         let search = TableSearch::new(&table, method, &control)
             .map_err(|error| anyhow!("{} {error}", path.display()))?;
-        let queries = &self.search.queries;
-        let limit = self.search.limit.map_or(DEFAULT_LIMIT, usize::from);
+        let queries = &arguments.queries;
+        let limit = arguments.options.limit.unwrap_or(DEFAULT_LIMIT);
         let mut matched = false;
         let mut failed = false;
         for query in queries {

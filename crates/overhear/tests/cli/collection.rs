@@ -91,7 +91,7 @@ fn a_playlist_has_no_recording_twice_and_no_long_run_of_an_artist() {
     {
         assert_eq!(sandbox.lines(&format!("playlist m/#1.wav {rule}")).len(), count, "{rule}");
     }
-    sandbox.refuses("playlist m/#1.wav --count 2001", "1 to 2000 tracks");
+    sandbox.refuses("playlist m/#1.wav --count 2001", "--count must be from 1 to 2000");
     sandbox.refuses("playlist nothing.wav", "nothing.wav does not exist");
 }
 

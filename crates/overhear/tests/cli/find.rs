@@ -77,7 +77,7 @@ fn a_query_may_be_piped_or_cut_and_a_search_kept_to_a_folder() {
     sandbox.write_audio("new/copy.wav", part(&music(3, 24.0), 4.0, 20.0));
     let inside = sandbox.matches("find music/3.wav --from 10 --to 15 --in new");
     assert!(inside.len() == 1 && is_at(&inside[0], "copy.wav", 6.0, 0.02), "{inside:?}");
-    assert_eq!(sandbox.matches("find music/3.wav --from 10 --to 15").len(), 2);
+    assert_eq!(sandbox.matches("find music/3.wav --from 10 --to 15").len(), 1);
 }
 
 #[test]

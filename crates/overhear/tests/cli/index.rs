@@ -11,7 +11,7 @@ use serde_json::Value;
 use crate::common::*;
 
 /// "name status" for each file of a run.
-fn statuses(sandbox: &Sandbox, arguments: &str) -> Vec<String> {
+pub fn statuses(sandbox: &Sandbox, arguments: &str) -> Vec<String> {
     let mut lines = Vec::from_iter(sandbox.status_and_lines(arguments).1.iter().map(status));
     lines.sort();
     lines
@@ -21,11 +21,11 @@ fn status(line: &Value) -> String {
     format!("{} {}", file_name(line), line["status"].as_str().unwrap())
 }
 
-fn ids(sandbox: &Sandbox) -> BTreeMap<String, i64> {
+pub fn ids(sandbox: &Sandbox) -> BTreeMap<String, i64> {
     sandbox.lines("list").iter().map(|t| (file_name(t).into(), t["id"].as_i64().unwrap())).collect()
 }
 
-fn with_tracks(names: &[&str]) -> Sandbox {
+pub fn with_tracks(names: &[&str]) -> Sandbox {
     let sandbox = Sandbox::new();
     names.iter().zip(0..).for_each(|(name, seed)| sandbox.write_audio(name, &music(seed, 4.0)));
     sandbox
@@ -40,13 +40,10 @@ fn tracks_keep_their_ids_through_changes_moves_and_absence() {
     sandbox.write_audio("m/a.wav", &music(9, 5.0));
     fs::rename(sandbox.path("m/b.wav"), sandbox.path("m/d.mp3")).unwrap();
     fs::rename(sandbox.path("m/c.wav"), sandbox.path("c.wav")).unwrap();
-    assert_eq!(statuses(&sandbox, "index"), ["a.wav updated", "c.wav offline", "d.mp3 moved"]);
+    assert_eq!(statuses(&sandbox, "index"), ["a.wav updated", "c.wav deleted", "d.mp3 moved"]);
     let after = ids(&sandbox);
-    assert_eq!(
-        [after["a.wav"], after["d.mp3"], after["c.wav"]],
-        [before["a.wav"], before["b.wav"], before["c.wav"]]
-    );
-    assert_eq!(sandbox.matches("find c.wav")[0]["offline"], true);
+    assert_eq!([after["a.wav"], after["d.mp3"]], [before["a.wav"], before["b.wav"]]);
+    assert!(sandbox.matches("find c.wav").is_empty());
     sandbox.write_audio("old.wav", &music(0, 4.0));
     assert!(sandbox.matches("find old.wav").is_empty());
 
@@ -57,19 +54,62 @@ fn tracks_keep_their_ids_through_changes_moves_and_absence() {
 }
 
 #[test]
-fn an_unchanged_file_is_not_read_again() {
-    let sandbox = with_tracks(&["m/a.wav"]);
-    sandbox.write("m/b.wav", [7; 100]);
-    let first = sandbox.lines("index m");
-    // Other content, under the same size and time.
-    for (name, byte) in [("m/a.wav", 0), ("m/b.wav", b' ')] {
-        let before = sandbox.path(name).metadata().unwrap();
-        sandbox.write(name, vec![byte; before.len() as usize]);
-        File::open(sandbox.path(name)).unwrap().set_modified(before.modified().unwrap()).unwrap();
-    }
-    let second = sandbox.lines("index");
-    assert_eq!(second[0]["status"], "unchanged");
-    assert!(second[1]["status"] == "refused" && first.contains(&second[1]), "{second:?}");
+fn a_retag_is_noticed_and_new_attributes_cost_no_analysis() {
+    let sandbox = with_tracks(&["m/a.wav", "m/b.wav"]);
+    sandbox.lines("index m");
+    let segments = || {
+        Vec::from_iter(
+            fs::read_dir(sandbox.path("db/segments")).unwrap().map(|file| file.unwrap().path()),
+        )
+    };
+    let (before, analyses) = (ids(&sandbox), segments());
+
+    // A restore from backup gives new inodes and times, and `chmod` a new time of change.
+    copy_folder(&sandbox.path("m"), &sandbox.path("backup"));
+    fs::remove_dir_all(sandbox.path("m")).unwrap();
+    fs::rename(sandbox.path("backup"), sandbox.path("m")).unwrap();
+    assert_eq!(statuses(&sandbox, "index"), ["a.wav unchanged", "b.wav unchanged"]);
+    let stamp = sandbox.path("m/a.wav").metadata().unwrap();
+    fs::set_permissions(sandbox.path("m/a.wav"), stamp.permissions()).unwrap();
+    assert_eq!(statuses(&sandbox, "index"), ["a.wav unchanged", "b.wav unchanged"]);
+    assert_eq!(segments(), analyses);
+
+    sandbox.write_audio("m/a.wav", &music(7, 4.0));
+    File::open(sandbox.path("m/a.wav")).unwrap().set_modified(stamp.modified().unwrap()).unwrap();
+    assert_eq!(statuses(&sandbox, "index"), ["a.wav updated", "b.wav unchanged"]);
+    assert_eq!(statuses(&sandbox, "index --reread m/b.wav"), ["b.wav updated"]);
+    assert_eq!(ids(&sandbox), before);
+}
+
+#[test]
+fn a_file_that_is_retagged_and_renamed_keeps_its_id() {
+    let sandbox = with_tracks(&["m/a.wav", "m/b.wav"]);
+    sandbox.lines("index m");
+    let before = ids(&sandbox);
+    let mut bytes = fs::read(sandbox.path("m/a.wav")).unwrap();
+    bytes.extend(b"note\x04\0\0\0text");
+    sandbox.write("m/new/c.wav", bytes);
+    fs::remove_file(sandbox.path("m/a.wav")).unwrap();
+    assert_eq!(statuses(&sandbox, "index"), ["b.wav unchanged", "c.wav updated"]);
+    assert_eq!(Vec::from_iter(ids(&sandbox).into_values()), [before["b.wav"], before["a.wav"]]);
+}
+
+#[test]
+fn a_searched_folder_is_only_cached_until_it_is_indexed() {
+    let sandbox = with_tracks(&["m/a.wav", "other/b.wav", "other/c.wav"]);
+    sandbox.lines("index m");
+    assert_eq!(file_name(&sandbox.matches("find other/b.wav --in other")[0]), "b.wav");
+    assert_eq!(file_name(&sandbox.matches("similar m/a.wav --in other/c.wav")[0]), "c.wav");
+    assert!(sandbox.matches("find other/b.wav").is_empty());
+    assert_eq!(sandbox.matches("similar other/b.wav").len(), 1);
+    assert!(sandbox.lines("list other").is_empty());
+    assert_eq!(statuses(&sandbox, "index"), ["a.wav unchanged"]);
+    assert_eq!(sandbox.json("status")["tracks"], 1);
+
+    let output = sandbox.run("index other");
+    let summary = String::from_utf8_lossy(&output.stderr);
+    assert!(summary.starts_with("2 added in"), "no music is analysed again: {summary}");
+    assert_eq!(sandbox.matches("find other/b.wav").len(), 1);
 }
 
 #[test]
@@ -149,5 +189,5 @@ fn watching_indexes_changes_and_waits_for_a_copy_to_end() {
     fs::rename(sandbox.path("m/a.wav"), sandbox.path("m/new/c.wav")).unwrap();
     assert_eq!(next(), "c.wav moved");
     fs::remove_dir_all(sandbox.path("m/new/album")).unwrap();
-    assert_eq!(next(), "b.wav offline");
+    assert_eq!(next(), "b.wav deleted");
 }

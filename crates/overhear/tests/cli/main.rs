@@ -3,12 +3,16 @@
 mod collection;
 mod common;
 mod cue;
+#[cfg(unix)]
+mod drives;
 mod faults;
 mod features;
 mod find;
 mod help;
 mod hum;
 mod index;
+#[cfg(unix)]
+mod links;
 mod peers;
 mod scan;
 mod serve;

@@ -78,15 +78,16 @@ fn at_phrases_compares_only_from_the_starts_that_are_shown() {
 #[test]
 fn a_survivor_that_cannot_be_read_is_named() {
     let (song, other) = (piece(1, 0.0, 0.2, &[1.0]), piece(2, 0.0, 0.3, &[0.3]));
-    let sandbox = Sandbox::indexing(&[("song.wav", &song), ("other.wav", &other)]);
+    let sandbox = Sandbox::new();
+    sandbox.write_audio("drive/song.wav", &song);
+    sandbox.write_audio("drive/other.wav", &other);
+    sandbox.lines("index drive");
     sandbox.write_audio("clip.wav", &song);
     let search = "phrase clip.wav --from 1 --to 4 --range 0";
-    sandbox.write_audio("song.wav", &other);
+    sandbox.write_audio("drive/song.wav", &other);
     assert_eq!(sandbox.json(search)["unverified"][0]["reason"], "has changed since it was indexed");
 
-    for name in ["song.wav", "other.wav"] {
-        std::fs::remove_file(sandbox.path(name)).unwrap();
-    }
+    std::fs::rename(sandbox.path("drive"), sandbox.path("shelf")).unwrap();
     let warnings = String::from_utf8(sandbox.run(search).stderr).unwrap();
     assert!(
         warnings.contains("song.wav may match, but is offline") && !warnings.contains("other.wav"),

@@ -7,11 +7,14 @@ use axum::extract::State;
 use axum::http::header::CONTENT_TYPE;
 use axum::http::{HeaderMap, StatusCode};
 use multer::{Constraints, Multipart, SizeLimit};
-use overhear_library::{SearchError, jobs};
+use overhear_library::jobs::Comparison;
+use overhear_library::requests::{Caller, CompareRequest};
+use overhear_library::{Error, SearchError};
 use utoipa::ToSchema;
 
 use crate::Node;
 use crate::http::upload::{Audio, MAX_BYTES, Upload, patiently};
+use crate::http::work::at_once;
 use crate::http::{ApiError, Reply, json};
 
 const FORM: &str =
@@ -30,7 +33,7 @@ struct Pair {
 #[utoipa::path(
     post, path = "/api/compare", tag = "jobs",
     request_body(content = Pair, content_type = "multipart/form-data"),
-    responses((status = OK, description = "`a_duration`, `b_duration` and `stretches`, as `overhear compare` prints them", body = Object))
+    responses((status = OK, description = "What they share", body = Comparison))
 )]
 pub(super) async fn compare(
     State(node): State<Arc<Node>>,
@@ -53,10 +56,10 @@ pub(super) async fn compare(
         *slot = Some(Upload::collect(field, MAX_BYTES).await?);
     }
     let (a, b) = a.zip(b).ok_or_else(|| ApiError::bad_request(FORM))?;
-    let work = move |control| {
+    let work = move |caller: Caller| {
         let (a, b) = (a.into_file()?, b.into_file()?);
-        match jobs::compare(a.path(), b.path(), &control) {
-            Err(SearchError::Unusable { path, cause }) => {
+        match (CompareRequest { a: a.path().into(), b: b.path().into() }).answer(&caller.control) {
+            Err(Error::Search(SearchError::Unusable { path, cause })) => {
                 let which = if path == a.path() { "first" } else { "second" };
                 Err(ApiError::new(
                     StatusCode::UNPROCESSABLE_ENTITY,
@@ -67,5 +70,5 @@ pub(super) async fn compare(
             outcome => Ok(json(&outcome?)),
         }
     };
-    super::at_once(place, work).await
+    at_once(place, work).await
 }

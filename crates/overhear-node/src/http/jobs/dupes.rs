@@ -1,55 +1,35 @@
 //! The recordings that are stored more than once.
 
-use std::path::PathBuf;
 use std::sync::Arc;
 
-use axum::extract::{Query, State};
-use overhear_library::SearchOptions;
-use overhear_library::jobs::DuplicateGroup;
-use serde::{Deserialize, Serialize};
-use utoipa::{IntoParams, ToSchema};
+use axum::extract::State;
+use axum::http::Uri;
+use overhear_library::requests::{DupesAnswer, DupesRequest, Request, parse_options};
+use serde::Deserialize;
+use utoipa::ToSchema;
 
-use super::{at_once, with_progress};
 use crate::Node;
-use crate::http::{ApiError, Reply, json, scope};
+use crate::http::parameters::{Properties, options, schema};
+use crate::http::work::{at_once, with_progress};
+use crate::http::{ApiError, Reply, json};
 
-#[derive(Deserialize, IntoParams)]
-#[serde(deny_unknown_fields)]
-pub(super) struct Parameters {
-    /// Count excerpts and edits too.
-    partial: Option<bool>,
-    /// Look only under this folder.
-    #[serde(rename = "in")]
-    #[param(value_type = Option<String>)]
-    folder: Option<PathBuf>,
+#[derive(Deserialize, ToSchema)]
+struct Delivery {
     /// Send lines of `{"progress": share}`, from 0 to 1, before the answer.
-    progress: Option<bool>,
-}
-
-#[derive(Serialize, ToSchema)]
-struct Duplicates {
-    /// The lines of `overhear dupes`, those that waste most space first.
-    #[schema(value_type = Vec<Object>)]
-    groups: Vec<DuplicateGroup>,
+    #[serde(default)]
+    progress: bool,
 }
 
 /// The same recording, stored more than once
 #[utoipa::path(
-    get, path = "/api/dupes", tag = "jobs", params(Parameters),
-    responses((status = OK, description = "Nothing is deleted", body = Duplicates))
+    get, path = "/api/dupes", tag = "jobs", params(Properties<DupesRequest>, Properties<Delivery>),
+    responses((status = OK, description = "Nothing is deleted", body = DupesAnswer))
 )]
-pub(super) async fn dupes(
-    State(node): State<Arc<Node>>,
-    Query(parameters): Query<Parameters>,
-) -> Reply {
-    let Parameters { partial, folder, progress } = parameters;
+pub(super) async fn dupes(State(node): State<Arc<Node>>, uri: Uri) -> Reply {
+    let options = options(&uri, &[&schema::<DupesRequest>(), &schema::<Delivery>()])?;
+    let request: DupesRequest = parse_options(&options)?;
+    let Delivery { progress } = parse_options(&options)?;
     let place = node.queue.enter().ok_or_else(ApiError::busy)?;
-    let job = move |control| {
-        let options = SearchOptions { scope: scope(folder), control, ..SearchOptions::default() };
-        Ok(Duplicates { groups: node.library.dupes(partial.unwrap_or_default(), &options)? })
-    };
-    match progress {
-        Some(true) => with_progress(place, job),
-        _ => Ok(json(&at_once(place, job).await?)),
-    }
+    let job = move |caller| Ok(request.answer(&node.library, &caller)?);
+    if progress { with_progress(place, job) } else { Ok(json(&at_once(place, job).await?)) }
 }

@@ -4,23 +4,25 @@ use std::convert::Infallible;
 use std::sync::Arc;
 
 use axum::body::{Body, Bytes};
-use axum::extract::{self, Path, State};
-use axum::http::Uri;
+use axum::extract::{Path, State};
 use axum::http::header::CONTENT_TYPE;
+use axum::http::{StatusCode, Uri};
 use axum::response::IntoResponse;
 use futures_util::{StreamExt, stream};
-use overhear_library::{Findings, Unverified, to_json};
+use overhear_library::requests::{PreparedSearch, QueryOptions, SearchAnswer, parse_options};
+use overhear_library::{Findings, Merged, to_json};
 use overhear_overlay::{MAX_MESSAGE_BYTES, Report};
-use overhear_swarm::{Merged, Peering, Spread, Swarm};
+use overhear_swarm::{Peering, Spread, Swarm};
 use serde::Serialize;
-use serde::de::DeserializeOwned;
 use utoipa::ToSchema;
 use utoipa_axum::routes;
 
 use super::PeerRoutes;
 use crate::Node;
-use crate::http::search::{Heard, Kind, Parameters, hear};
+use crate::http::parameters::{Properties, schema};
+use crate::http::search::{KINDS, TrackOption};
 use crate::http::upload::{Audio, Upload};
+use crate::http::work::at_once;
 use crate::http::{ApiError, Reply, Routes, blocking};
 
 pub(super) fn routes() -> Routes {
@@ -33,82 +35,70 @@ pub(super) fn peer_routes() -> PeerRoutes {
 
 /// All that a search with peers has found so far.
 #[derive(Serialize, ToSchema)]
-struct Progress<'a> {
-    /// The path of the track that was the query, or `-` for a body.
-    query: &'a str,
+struct PeerSearchLine {
+    #[serde(flatten)]
+    answer: SearchAnswer,
     /// Whether this is the last line.
     done: bool,
-    #[serde(flatten)]
-    merged: Merged,
-    /// This peer's tracks that may hold a phrase, but whose files could not be read.
-    #[serde(skip_serializing_if = "<[_]>::is_empty")]
-    #[schema(value_type = Option<Vec<Object>>)]
-    unverified: &'a [Unverified],
 }
 
 /// What each line of one search is made from.
 struct Lines {
     swarm: Arc<Swarm>,
-    heard: Heard,
+    search: PreparedSearch,
     local: Findings,
 }
 
 impl Lines {
     async fn line(self: Arc<Self>, node: Arc<Node>, report: Report, done: bool) -> Reply<String> {
         blocking(node, move |node| {
-            let (Heard { name, query, options, .. }, local) = (&self.heard, &self.local);
-            let merged = Merged::new(
+            let PreparedSearch { name, query, options } = &self.search;
+            let Findings { matches, unverified } = self.local.clone();
+            let Merged { matches, peers } = overhear_swarm::merge(
                 &node.library,
-                (query, &local.matches, options.limit),
+                (query, &matches, options.limit),
                 report,
                 &self.swarm.members(),
             )?;
-            Ok(format!(
-                "{}\n",
-                to_json(&Progress { query: name, done, merged, unverified: &local.unverified })
-            ))
+            let answer =
+                SearchAnswer { query: name.clone(), matches, unverified, peers: Some(peers) };
+            Ok(format!("{}\n", to_json(&PeerSearchLine { answer, done })))
         })
         .await
     }
 }
 
-/// The parameters whose names are, or are not, those of a [`Spread`].
-fn parameters<T: DeserializeOwned>(uri: &Uri, of_spread: bool) -> Reply<T> {
-    let is_wanted = |pair: &&str| {
-        Spread::FIELDS.contains(&pair.split('=').next().unwrap_or_default()) == of_spread
-    };
-    let pairs = Vec::from_iter(uri.query().unwrap_or_default().split('&').filter(is_wanted));
-    let uri = format!("/?{}", pairs.join("&")).parse().map_err(ApiError::bad_request)?;
-    Ok(extract::Query::try_from_uri(&uri).map_err(ApiError::bad_request)?.0)
-}
-
 /// Search this library and those of the peers
 #[utoipa::path(
     post, path = "/api/peers/search/{kind}", tag = "peers",
-    params(("kind" = inline(Kind), Path, description = "Which search"), Parameters, Spread),
+    params(("kind" = String, Path, description = "Which search. It also takes that one's own options."), Properties<QueryOptions>, Properties<TrackOption>, Properties<Spread>),
     request_body(content = Option<Audio>, content_type = "application/octet-stream"),
-    responses((status = OK, description = "A line for each piece of news, the first with the local matches", body = Progress, content_type = "application/x-ndjson"))
+    responses((status = OK, description = "A line for each piece of news, the first with the local matches", body = PeerSearchLine, content_type = "application/x-ndjson"))
 )]
 async fn search_peers(
     State(node): State<Arc<Node>>,
-    Path(kind): Path<Kind>,
+    Path(kind): Path<String>,
     uri: Uri,
     body: Body,
 ) -> Reply {
-    let (parameters, spread): (Parameters, Spread) =
-        (parameters(&uri, false)?, parameters(&uri, true)?);
-    let (question, swarm) = (parameters.question(kind)?, node.peering.swarm().await?);
+    let kind = KINDS.iter().find(|own| own.name == kind).ok_or_else(|| {
+        ApiError::new(StatusCode::NOT_FOUND, format!("there is no search called {kind}"))
+    })?;
+    let (parsed, options) = kind.parse(&uri, &[&schema::<Spread>()])?;
+    let spread: Spread = parse_options(&options)?;
+    let swarm = node.peering.swarm().await?;
     spread.checked()?;
     let place = node.queue.enter().ok_or_else(ApiError::busy)?;
     let (upload, library) = (Upload::receive(body).await?, node.library.clone());
-    let begin = move || -> Reply<_> {
-        let heard = hear(&library, &question, &parameters, upload)?;
-        let search = spread.search_for(&heard.query, heard.options.limit)?;
-        let asked = tokio::runtime::Handle::current().block_on(swarm.ask(search))?;
-        let local = library.findings(&heard.query, &heard.options)?;
-        Ok((asked, Arc::new(Lines { swarm, heard, local })))
-    };
-    let (asked, lines) = place.run(begin).await??;
+    let (asked, lines) = at_once(place, move |caller| {
+        let (request, _file) = parsed.with_body(upload)?;
+        let search = request.prepare(&library, &caller)?;
+        let for_peers = spread.search_for(&search.query, search.options.limit)?;
+        let asked = tokio::runtime::Handle::current().block_on(swarm.ask(for_peers))?;
+        let local = library.findings(&search.query, &search.options)?;
+        Ok((asked, Arc::new(Lines { swarm, search, local })))
+    })
+    .await?;
     let first = lines.clone().line(node.clone(), Report::default(), false).await?;
     let rest = stream::unfold(Some(asked), move |asked| {
         let (lines, node) = (lines.clone(), node.clone());

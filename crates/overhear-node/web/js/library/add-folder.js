@@ -46,7 +46,7 @@ export function chooseFolder(heading, verb, start, action) {
   async function open(wanted) {
     const signal = fresh();
     try {
-      /** @type {{path: string, parent?: string, folders: string[]}} */
+      /** @type {import("../../../tests/api.js").Folder} */
       const { path, parent, folders } = await get("folders", { query: { path: wanted }, signal });
       const hadFocus = list.contains(document.activeElement);
       input.value = path;

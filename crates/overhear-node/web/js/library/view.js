@@ -142,6 +142,7 @@ function foldersPane() {
 
 /** @param {string} path */
 function upkeep(path) {
+  if (state.status?.gone.includes(path)) return "gone: is its drive connected?";
   if (!state.indexing?.watching) return "changes wait for the next scan";
   const cause = state.indexing.unwatched[path];
   return cause ? `looked through every ten minutes (${cause})` : "kept up to date";
@@ -153,7 +154,7 @@ function refusedPane() {
     "Nothing was refused",
     "A file that cannot be indexed is listed here, with the reason.",
   );
-  /** @param {{path: string, reason: string}} refusal */
+  /** @param {import("../../../tests/api.js").Refusal} refusal */
   const refusalRow = ({ path, reason }) =>
     h(
       "li",

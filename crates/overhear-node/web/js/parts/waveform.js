@@ -49,7 +49,7 @@ export function waveform(track, marked = undefined) {
     if (!element.clientWidth) return;
     observer.disconnect();
     const parts = Math.ceil(element.clientWidth / PIXELS_A_BAR);
-    /** @type {{levels: number[]}} */
+    /** @type {import("../../../tests/api.js").Waveform} */
     const { levels } = await get(`tracks/${track.id}/waveform`, { query: { parts } }).catch(() => ({
       levels: Array(parts).fill(0),
     }));

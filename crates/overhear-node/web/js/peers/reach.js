@@ -31,6 +31,6 @@ export function reachList({ reached = [], missing = [] }) {
     "ul",
     {},
     ...reached.map(({ peer }) => line(peer, "answered", "good")),
-    ...missing.map(({ peer, reason }) => line(peer, reason, "")),
+    ...missing.map(({ peer, reason = "" }) => line(peer, reason, "")),
   );
 }

@@ -8,7 +8,7 @@ import { attempt, button, panel } from "../parts/controls.js";
 import { icon } from "../parts/icons.js";
 import { state } from "../state.js";
 
-/** @typedef {{path: string, downloads: boolean}} Share */
+/** @typedef {import("../../../tests/api.js").Share} Share */
 
 export function sharesPanel() {
   const list = h("ul");
@@ -20,7 +20,7 @@ export function sharesPanel() {
   const change = async (...call) => show(await (await request(...call)).json());
 
   /** @param {Share} share */
-  function shareRow({ path, downloads }) {
+  function shareRow({ path, downloads, gone }) {
     const box = h("input", {
       type: "checkbox",
       checked: downloads,
@@ -28,7 +28,7 @@ export function sharesPanel() {
     });
     box.onchange = () =>
       attempt(() =>
-        request("PUT", "shares", { body: { path, downloads: box.checked } }).catch((error) => {
+        request("PATCH", "shares", { body: { path, downloads: box.checked } }).catch((error) => {
           box.checked = !box.checked;
           throw error;
         }),
@@ -37,7 +37,7 @@ export function sharesPanel() {
       "li",
       "row",
       h("span", "badge", icon("folder")),
-      h("div", "names", h("strong", {}, fileName(path)), h("span", "muted", path)),
+      h("div", "names", h("strong", {}, fileName(path)), h("span", "muted", gone ? `${path} (gone)` : path)),
       h("label", "check", box, "Downloads"),
       button({ icon: "close", label: `Stop sharing ${fileName(path)}`, look: "quiet round" }, () =>
         change("DELETE", "shares", { query: { path } }),

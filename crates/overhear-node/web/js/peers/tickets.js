@@ -62,7 +62,7 @@ export function invite() {
   const terms =
     "Whoever joins can search the folders that you share, and nothing else. This opens a port for peers.";
   ask("Invite someone", "Make a ticket", [h("p", "muted", terms), name.element], async (_, content) => {
-    /** @type {{ticket: string, expires: number}} */
+    /** @type {import("../../../tests/api.js").Invitation} */
     const { ticket, expires } = await post("peers/invite", { body: { name: name.value() } });
     const text = h("textarea", { className: "ticket", readOnly: true, ariaLabel: "Ticket", value: ticket });
     const copied = h("span", { className: "muted", role: "status" });

@@ -30,7 +30,7 @@ export async function answer(kind, { audio, track, seconds }, withPeers, signal,
   const details = h("details", {}, toggle, guesses);
   /** @type {Map<string, HTMLElement>} A card that is unchanged stays, and so keeps the focus. */
   const cards = new Map();
-  /** @type {{id: number, points: ContourPoint[]}[] | undefined} */
+  /** @type {import("../../../tests/api.js").Contour[] | undefined} */
   let contours;
 
   /** @param {Match} match */

@@ -1,6 +1,6 @@
 // The four questions, and how their answers are put in words.
 
-/** @import { Details, Kind } from "../types.js" */
+/** @import { Kind, Match } from "../types.js" */
 import { clock, count, dotted } from "../format.js";
 
 /**
@@ -79,7 +79,7 @@ export function verdict(kind, score) {
 
 /**
  * Where the query lies in a track, and how it differs.
- * @param {Partial<Details>} details
+ * @param {Partial<Match>} details
  */
 export function differences({ start, tempo = 1, pitch = 0, transpose }, subject = "yours is") {
   const percent = Math.round(100 * (tempo - 1));

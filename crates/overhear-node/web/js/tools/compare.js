@@ -8,8 +8,8 @@ import { colourOf } from "../map/plot.js";
 import { fileButton, notice, panel, showOutcome } from "../parts/controls.js";
 import { differences } from "../search/kinds.js";
 
-/** @typedef {{a_start: number, a_end: number, b_start: number, b_end: number, offset: number, tempo: number, pitch: number}} Stretch */
-/** @typedef {{a_duration: number, b_duration: number, stretches: Stretch[]}} Comparison */
+/** @typedef {import("../../../tests/api.js").Stretch} Stretch */
+/** @typedef {import("../../../tests/api.js").Comparison} Comparison */
 
 /** @returns {View} */
 export function compareTool() {

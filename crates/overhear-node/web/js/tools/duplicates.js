@@ -10,7 +10,7 @@ import { runJob } from "./job.js";
 
 const GROUPS_AT_ONCE = 50;
 
-/** @typedef {{tracks: (Track & {partial?: boolean})[], spare_bytes: number}} Group */
+/** @typedef {import("../../../tests/api.js").DuplicateGroup} Group */
 
 /** @returns {View} */
 export function duplicatesTool() {
@@ -29,7 +29,7 @@ export function duplicatesTool() {
     const signal = fresh();
     showOutcome(results, signal, "Starting…", async (show) => {
       const display = { label: "Comparing the tracks", whole: 1, cancel, show };
-      /** @type {{groups: Group[]}} */
+      /** @type {import("../../../tests/api.js").DupesAnswer} */
       const { groups } = await runJob(
         "GET",
         "dupes",

@@ -27,7 +27,7 @@ export function pickTrack(heading, onPick) {
     return h("button", { className: "row option", type: "button", onclick }, cover(track), names(track));
   }
   async function search() {
-    /** @type {{tracks: Track[]}} */
+    /** @type {import("../../../tests/api.js").Page} */
     const { tracks } = await get("tracks", { query: { text: input.value, limit: 30 }, signal: fresh() });
     const recordings = tracks.filter((track) => track.codec !== "midi");
     fill(

@@ -110,7 +110,7 @@ function trackSlots(label, verb, most, onChange) {
   return slots;
 }
 
-/** @param {{tracks: Track[], m3u8: string}} playlist */
+/** @param {import("../../../tests/api.js").Playlist} playlist */
 function sheet({ tracks, m3u8 }) {
   const seconds = tracks.reduce((sum, track) => sum + track.duration, 0);
   const actions = h(

@@ -156,7 +156,9 @@ impl HumAligner {
             }
             sweep.start(Begin::AnyColumn, self.width());
             let mut totals = zero;
-            for (row, (&(sung, weight), &key_shifts)) in self.rows.iter().zip(&key_shifts).enumerate() {
+            for (row, (&(sung, weight), &key_shifts)) in
+                self.rows.iter().zip(&key_shifts).enumerate()
+            {
                 let sung = ContourPoint { pitch: key_shifts + sung.pitch, gap: zero + sung.gap };
                 [totals] = sweep.advance(
                     steps(),

@@ -13,7 +13,7 @@ use super::tune::tunes;
 use crate::{Result, Searcher};
 
 /// A moment of a hum, and the moment of a tune that it is aligned with.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, utoipa::ToSchema)]
 pub struct OverlayPoint {
     /// Seconds since the hum's first note, with its long rests cut short.
     pub hum_second: f64,

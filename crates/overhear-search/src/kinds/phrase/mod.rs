@@ -17,7 +17,7 @@ mod waveform;
 pub use overhear_warp::range::{Bound, MAX_REACH, Query as RangeQuery, Screen, Starts, Summary};
 pub use parameters::{DEFAULT_REACH, DEFAULT_SAMPLE_SHARE};
 pub(crate) use query::hear;
-pub use query::{PhraseOptions, PhraseQuery};
+pub use query::{BoundKind, PhraseOptions, PhraseQuery};
 pub(crate) use search::search;
 pub use steps::{Survivor, narrow, screen, verify};
 pub use waveform::{WaveformCache, read_waveform, sample_at, seconds_at, whole_waveform};

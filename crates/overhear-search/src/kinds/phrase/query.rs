@@ -3,29 +3,75 @@
 use overhear_store::Span;
 use overhear_warp::range::{Bound, MAX_LEN, Query as RangeQuery};
 use serde::{Deserialize, Serialize};
+use utoipa::ToSchema;
 
 use super::parameters::{DEFAULT_REACH, MIN_QUERY_SECONDS};
 use super::waveform::{read_waveform, sample_at, seconds_at};
+use super::{DEFAULT_SAMPLE_SHARE, MAX_REACH};
 use crate::listen::check_span;
-use crate::{Listening, QueryError, Result};
+use crate::{Listening, OptionError, QueryError, Result};
 
-/// How to compare a phrase.
-#[derive(Clone, Copy, Debug, PartialEq)]
+/// The options of `phrase`.
+#[derive(Clone, Copy, Debug, PartialEq, clap::Args, Deserialize, ToSchema)]
 pub struct PhraseOptions {
-    /// The greatest RMS difference a sample, in steps of the 8-bit waveform.
+    /// The greatest RMS difference a sample, in steps of the 8-bit waveform; 0 finds exact copies.
+    #[arg(long, value_name = "R", allow_negative_numbers = true)]
     pub range: f64,
-    /// How many samples apart two matched samples may be.
+    /// How far the timing may stray, in samples at 11,025 Hz.
+    #[arg(long, value_name = "N", default_value_t = DEFAULT_REACH, allow_negative_numbers = true)]
+    #[serde(default = "default_reach")]
     pub reach: usize,
-    /// The lower bound that screens places. It changes the cost, and never the matches.
-    pub bound: Bound,
-    /// Whether a match must begin where a phrase of the track does.
+    /// The lower bound that screens places; it changes the cost, never the matches.
+    #[arg(long, value_enum, default_value_t)]
+    #[serde(default)]
+    #[schema(inline)]
+    pub bound: BoundKind,
+    /// Compare only from the starts of the tracks' phrases.
+    #[arg(long)]
+    #[serde(default)]
     pub at_phrases: bool,
+}
+
+fn default_reach() -> usize {
+    DEFAULT_REACH
 }
 
 impl PhraseOptions {
     /// The defaults, with this range.
     pub fn within(range: f64) -> Self {
-        Self { range, reach: DEFAULT_REACH, bound: Bound::Outline, at_phrases: false }
+        Self { range, reach: DEFAULT_REACH, bound: BoundKind::default(), at_phrases: false }
+    }
+
+    pub(crate) fn check(&self) -> Result<(), OptionError> {
+        OptionError::unless_within("range", Some(self.range), 0.0..=f64::from(u8::MAX))?;
+        OptionError::unless_within("reach", Some(self.reach), 0..=MAX_REACH)
+    }
+}
+
+/// A lower bound, as users choose it.
+#[derive(Clone, Copy, Debug, Default, PartialEq, clap::ValueEnum, Deserialize, ToSchema)]
+#[serde(rename_all = "lowercase")]
+pub enum BoundKind {
+    /// The least and greatest sample of each block.
+    #[default]
+    Outline,
+    /// The narrowest tenth of the envelope.
+    Sampled,
+    /// Every tenth sample of the envelope.
+    Uniform,
+    /// The whole envelope (LB_Keogh).
+    Envelope,
+}
+
+impl BoundKind {
+    /// The bound, which keeps this share of the envelope if it is one that samples.
+    pub fn keeping(self, share: f64) -> Bound {
+        match self {
+            Self::Outline => Bound::Outline,
+            Self::Sampled => Bound::Sampled(share),
+            Self::Uniform => Bound::Uniform(share),
+            Self::Envelope => Bound::Envelope,
+        }
     }
 }
 
@@ -52,7 +98,7 @@ pub(crate) fn hear(audio: Listening<'_>, options: PhraseOptions) -> Result<Phras
     check_samples(&samples)?;
     let PhraseOptions { range, reach, bound, at_phrases } = options;
     let range_query = RangeQuery::new(samples, range, reach).map_err(QueryError::from)?;
-    Ok(PhraseQuery { range_query, bound, at_phrases })
+    Ok(PhraseQuery { range_query, bound: bound.keeping(DEFAULT_SAMPLE_SHARE), at_phrases })
 }
 
 fn check_samples(samples: &[u8]) -> Result<(), QueryError> {

@@ -14,7 +14,7 @@ pub fn indexed_library(context: &Context, folder: &Path) -> Result<Library> {
         bail!("--music must be a folder, and {} is not", folder.display());
     }
     let library = context.library()?;
-    crate::commands::index::scope_of(&[folder.into()], context, &library)?;
+    crate::commands::index::cached(&[folder.into()], context, &library)?;
     Ok(library)
 }
 

@@ -1,11 +1,11 @@
 //! `--peers`, and its options.
 
-use std::num::NonZeroU8;
+use std::sync::Arc;
 
 use anyhow::Result;
-use overhear_library::{Library, Match, Query};
+use overhear_library::{Error, Library, Match, Merged, Peers, Query, Reach};
 use overhear_node::client::Client;
-use overhear_swarm::{Merged, Reach, Spread};
+use overhear_swarm::Spread;
 
 use crate::context::Context;
 use crate::output;
@@ -14,65 +14,43 @@ use crate::output;
 const MAX_NAMED: usize = 5;
 
 #[derive(clap::Args)]
-pub struct Asking {
+#[command(next_help_heading = "Peers")]
+pub struct PeerOptions {
     /// Search the peers' shared folders too
-    #[arg(long, help_heading = "Peers")]
-    pub peers: bool,
-    /// How many hops the query travels [default: as many as the swarm needs]
-    #[arg(long, help_heading = "Peers", requires = "peers", value_name = "N")]
-    ttl: Option<NonZeroU8>,
-    /// How many seconds to wait for slow peers [default: 10, and 60 for a phrase]
-    #[arg(long, help_heading = "Peers", requires = "peers", value_name = "S")]
-    timeout: Option<f64>,
-    /// To which neighbours each peer sends the query; only a flood misses nothing [default: flood]
-    #[arg(long, help_heading = "Peers", requires = "peers")]
-    #[arg(value_parser = ["flood", "random", "results", "interests"])]
-    route: Option<String>,
-    /// For `random`: the share of the neighbours [default: 0.5]
-    #[arg(long, help_heading = "Peers", requires = "route", value_name = "F")]
-    fraction: Option<f32>,
-    /// For `results` and `interests`: how many neighbours [default: 3]
-    #[arg(long, help_heading = "Peers", requires = "route", value_name = "K")]
-    fanout: Option<u8>,
-    /// For `results` and `interests`: how many past queries count [default: 20]
-    #[arg(long, help_heading = "Peers", requires = "route", value_name = "M")]
-    memory: Option<u8>,
-    /// For `interests`: the power of the likeness of queries [default: 1]
-    #[arg(long, help_heading = "Peers", requires = "route", value_name = "A")]
-    alpha: Option<f32>,
+    #[arg(long)]
+    peers: bool,
+    #[command(flatten)]
+    spread: Spread,
 }
 
-/// Puts queries to the peers. It may be shared between threads.
-pub struct Asker {
+impl PeerOptions {
+    /// Without `--peers`, nothing is started.
+    pub fn start(&self, context: &Context) -> Result<Option<Arc<dyn Peers>>> {
+        if !self.peers {
+            return Ok(None);
+        }
+        self.spread.checked()?;
+        let client = super::client(context)?;
+        client.warm_up();
+        Ok(Some(Arc::new(ThroughClient { client, spread: self.spread.clone() })))
+    }
+}
+
+struct ThroughClient {
     client: Client,
     spread: Spread,
 }
 
-impl Asking {
-    /// Without `--peers`, nothing is started.
-    pub fn start(&self, context: &Context) -> Result<Option<Asker>> {
-        let Self { peers: true, ttl, timeout, ref route, fraction, fanout, memory, alpha } = *self
-        else {
-            return Ok(None);
-        };
-        let spread = Spread { ttl, timeout, route: route.clone(), fraction, fanout, memory, alpha };
-        spread.checked()?;
-        let client = super::client(context)?;
-        client.warm_up();
-        Ok(Some(Asker { client, spread }))
-    }
-}
-
-impl Asker {
-    /// The best `limit` of the peers' matches and the `local` ones.
-    pub fn ask(
+impl Peers for ThroughClient {
+    fn ask(
         &self,
         library: &Library,
         query: &Query,
         local: &[Match],
         limit: usize,
-    ) -> Result<Merged> {
-        Ok(self.client.ask(library, query, local, limit, &self.spread)?)
+    ) -> Result<Merged, Error> {
+        let merged = self.client.ask(library, query, local, limit, &self.spread);
+        merged.map_err(|error| Error::Peers { code: error.code().into(), cause: error.into() })
     }
 }
 

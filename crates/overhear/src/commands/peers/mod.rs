@@ -8,7 +8,7 @@ mod share;
 use std::net::SocketAddr;
 
 use anyhow::Result;
-pub use ask::{Asker, Asking, note_reach};
+pub use ask::{PeerOptions, note_reach};
 pub use get::Get;
 pub use members::Peer;
 use overhear_node::client::Client;

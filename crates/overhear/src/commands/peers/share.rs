@@ -45,7 +45,7 @@ impl Share {
 impl Unshare {
     pub fn run(self, context: &Context) -> Result<Outcome> {
         let library = context.library()?;
-        self.paths.iter().try_for_each(|path| library.unshare(path))?;
+        library.unshare(&self.paths)?;
         list(context, &library)
     }
 }
@@ -54,7 +54,7 @@ fn list(context: &Context, library: &Library) -> Result<Outcome> {
     let shares = library.shares()?;
     let row = |share: &overhear_library::Share| {
         vec![
-            share.path.display().to_string(),
+            output::marked_if_gone(&share.path, share.gone),
             if share.downloads { "search and download" } else { "search" }.into(),
         ]
     };

@@ -2,10 +2,9 @@
 
 use std::io;
 
-use overhear_library::Unverified;
-use overhear_swarm::HeldMatch;
+use overhear_library::{HeldMatch, Unverified};
 
-use super::Answer;
+use super::Line;
 use crate::commands::inspect::location;
 use crate::commands::peers::note_reach;
 use crate::output::{self, clock};
@@ -40,14 +39,15 @@ fn holders(found: &HeldMatch) -> Option<String> {
     (!names.is_empty()).then(|| names.join(", "))
 }
 
-pub fn answer(answer: &Answer, json: bool, one_of_several: bool) -> io::Result<()> {
+pub fn line(line: &Line, json: bool, one_of_several: bool) -> io::Result<()> {
     if json {
-        return output::json(answer);
+        return output::json(line);
     }
-    if let Some(error) = &answer.error {
+    if let Some(error) = &line.error {
         output::note(format!("error: {error}"));
         return Ok(());
     }
+    let answer = &line.answer;
     for Unverified { track, reason } in &answer.unverified {
         output::note(format!("warning: {} may match, but {reason}", track.path.display()));
     }

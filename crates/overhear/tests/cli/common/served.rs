@@ -44,7 +44,7 @@ impl Served {
         let request =
             headers.iter().fold(request, |request, (name, value)| request.header(*name, *value));
         let response = match method {
-            "POST" | "PUT" => self.agent.run(request.body(body).unwrap()),
+            "PATCH" | "POST" | "PUT" => self.agent.run(request.body(body).unwrap()),
             _ => self.agent.run(request.body(()).unwrap()),
         };
         response.unwrap().map(|mut body| body.read_to_vec().unwrap())

@@ -1,5 +1,6 @@
 //! No fault gives a wrong answer or loses committed work.
 
+mod formats;
 mod model;
 #[cfg(target_os = "linux")]
 mod system;
@@ -8,6 +9,7 @@ use std::fs;
 use std::path::PathBuf;
 use std::process::Stdio;
 
+use crate::common::served::{answer, assert_refused};
 use crate::common::*;
 
 fn two_tracks() -> Sandbox {
@@ -106,25 +108,42 @@ fn a_database_from_a_newer_version_is_refused_untouched() {
     assert_eq!(fs::read(&catalogue).unwrap(), before);
 }
 
-/// `formats/N` was written by the first program of format N, from `samples/music`. It is never made again.
 #[test]
-fn a_database_of_every_format_opens_whole() {
-    let root = std::path::Path::new(env!("CARGO_MANIFEST_DIR"));
-    for format in 1..=overhear_library::FORMAT_VERSION {
-        let sandbox = Sandbox::new();
-        copy_folder(&root.join(format!("tests/formats/{format}")), &sandbox.path("db"));
-        copy_folder(&root.join("../../samples"), &sandbox.path("samples"));
-        assert_eq!(sandbox.json("check")["tracks"], 6);
-        for (search, title) in [
-            ("find samples/clip.opus", "Greensleeves"),
-            ("hum samples/hum.opus", "Ode to Joy"),
-            ("similar samples/music/minuet.flac", "Minuet in G"),
-            ("versions samples/music/minuet.flac", "Minuet in G"),
-        ] {
-            assert_eq!(sandbox.matches(search)[0]["title"], title, "{search}");
+fn a_lost_catalogue_is_damage_and_costs_no_segment() {
+    let sandbox = two_tracks();
+    let catalogue = sandbox.path("db/catalogue.sqlite");
+    let whole = fs::read(&catalogue).unwrap();
+    for is_missing in [false, true] {
+        fs::write(&catalogue, "").unwrap();
+        if is_missing {
+            fs::remove_file(&catalogue).unwrap();
         }
-        let phrase = sandbox.json("phrase samples/music/minuet.flac --from 3 --to 6 --range 0");
-        assert_eq!(phrase["unverified"][0]["title"], "Minuet in G", "its file is not here");
-        assert_eq!(sandbox.json("status")["excluded"][0][1], "Podcasts");
+        for command in ["check", "check --repair", "index m", "find m/0.wav"] {
+            sandbox.refuses(command, "is empty or missing");
+        }
+        assert_eq!(sandbox.status_and_lines("check").1[0]["problems"].as_array().unwrap().len(), 1);
+        fs::write(&catalogue, &whole).unwrap();
+        assert_eq!(found(&sandbox, 2), [true, true]);
     }
+}
+
+#[test]
+#[cfg(unix)]
+fn a_server_outlives_a_truncated_segment_and_follows_a_rebuilt_database() {
+    let sandbox = two_tracks();
+    let served = sandbox.serve();
+    let find = |name| served.post("/api/find", &fs::read(sandbox.path(name)).unwrap());
+    assert_eq!(file_name(&answer(find("m/1.wav"))["matches"][0]), "1.wav");
+    fs::File::create(segment(&sandbox)).unwrap();
+    assert_refused(find("m/1.wav"), 500, ".seg");
+
+    fs::remove_dir_all(sandbox.path("db")).unwrap();
+    assert_refused(find("m/1.wav"), 503, "deleted or replaced");
+    assert!(!sandbox.path("db").exists());
+    sandbox.write_audio("other/new.wav", &music(5, 3.0));
+    sandbox.lines("index other");
+    while overhear_node::Running::find(&sandbox.path("db")).is_none() {
+        std::thread::sleep(std::time::Duration::from_millis(50));
+    }
+    assert_eq!(file_name(&answer(find("other/new.wav"))["matches"][0]), "new.wav");
 }

@@ -81,6 +81,15 @@ fn a_read_only_database_is_searched_but_not_written() {
 }
 
 #[test]
+fn a_read_only_database_of_format_1_is_searched_as_it_is() {
+    let sandbox = super::formats::with_database("1");
+    let before = fs::read(sandbox.path("db/catalogue.sqlite")).unwrap();
+    let output = run_with(&sandbox, "read-only", "find samples/clip.opus");
+    assert!(String::from_utf8_lossy(&output.stdout).contains("Greensleeves"), "{output:?}");
+    assert_eq!(fs::read(sandbox.path("db/catalogue.sqlite")).unwrap(), before);
+}
+
+#[test]
 fn a_file_that_hangs_its_decoder_or_changes_under_it_is_tried_again() {
     for (decoder, cause) in [
         ("exec /bin/sleep 8", "gave no audio for 2 s"),

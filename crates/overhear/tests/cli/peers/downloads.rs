@@ -54,6 +54,7 @@ fn only_what_is_offered_is_downloaded_and_no_file_is_overwritten() {
         .set_modified(modified)
         .unwrap();
     me.refuses(&format!("get {id} --to out"), "not the file that it offered");
+    ada.write("open/1.wav", &original);
     ada.lines("share open");
     me.refuses(&format!("get {id} --to out"), "offers that file");
     me.refuses("get ../etc", "16 characters");

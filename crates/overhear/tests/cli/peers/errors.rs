@@ -21,7 +21,7 @@ fn an_error_has_a_code_and_only_the_command_line_names_commands() {
     assert_eq!(failure("/api/peers/join", json!({}))["code"], "bad_request");
     assert_eq!(failure("/api/similar?track=7", json!({}))["code"], "no_such_track");
     ada.write_audio("silent.wav", &crate::common::silence(5.0));
-    assert_eq!(ada.status_and_lines("find silent.wav").1[0]["code"], "silent");
+    assert_eq!(ada.status_and_lines("similar silent.wav").1[0]["code"], "silent");
 }
 
 #[test]

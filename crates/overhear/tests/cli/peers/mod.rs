@@ -5,6 +5,8 @@ mod downloads;
 mod errors;
 mod faults;
 mod members;
+#[cfg(target_os = "linux")]
+mod model;
 mod searches;
 mod swarm;
 

@@ -131,7 +131,7 @@ fn the_api_streams_the_local_matches_first_and_then_the_peers() {
     let me = Peer::holding("me", &[1]).started();
     let (api, clip) = (me.api(), std::fs::read(me.path(&me.clip(1))).unwrap());
     assert_eq!(answer(api.get("/api/peers"))["members"], json!([]));
-    assert_refused(api.post("/api/peers/search/find", &[]), 409, "peer invite");
+    assert_refused(api.post("/api/peers/search/find", &[]), 409, "no peers yet");
     let ticket = &answer(ada.api().post_json("/api/peers/invite", json!({})))["ticket"];
     answer(api.post_json("/api/peers/join", json!({ "ticket": ticket })));
     me.search_reaching(1, "find clip1.wav");

@@ -99,7 +99,11 @@ fn a_playlist_comes_with_its_m3u8() {
     assert_eq!(Vec::from_iter(paths), ["/music/c.wav", "/music/b.wav", "/music/a.wav"]);
     assert_refused(ask(json!({})), 400, "needs a seed");
     assert_refused(ask(json!({"seeds": [9]})), 404, "not an indexed track");
-    assert_refused(ask(json!({"seeds": [1], "count": 2, "length": 60})), 400, "not both");
+    assert_refused(
+        ask(json!({"seeds": [1], "count": 2, "length": 60})),
+        400,
+        "together with a count",
+    );
 }
 
 #[test]

@@ -84,7 +84,7 @@ fn the_map_has_the_clusters_of_the_command_line() {
         );
         assert_eq!(map[at]["x"].as_array().unwrap().len(), 4);
     }
-    sandbox.refuses("clusters --count 0", "1..=256");
+    sandbox.refuses("clusters --count 0", "from 1 to 256");
 }
 
 #[test]
@@ -102,5 +102,5 @@ fn changes_are_picked_up_unless_the_indexing_was_stopped() {
     server.post_json("/api/index", json!({}));
     server.wait_for("/api/index", |indexing| indexing["finished"]["files"]["unchanged"] == 2);
     std::fs::remove_file(sandbox.path("music/a.wav")).unwrap();
-    server.wait_for("/api/status", |status| status["offline"] == 1);
+    server.wait_for("/api/status", |status| status["tracks"] == 1);
 }

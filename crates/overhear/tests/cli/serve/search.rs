@@ -54,12 +54,12 @@ fn bad_queries_get_a_reason_and_leave_no_file() {
         ("find", b"", 422, "empty"),
         ("find", &over_half_an_hour, 413, "30 minutes"),
         ("find?from=9&to=2", &clip, 422, "no part"),
-        ("find?from=NaN", &clip, 422, "no part"),
+        ("find?from=NaN", &clip, 400, "`from`"),
         ("find?limit=0", b"", 400, "limit"),
         ("find?limt=1", b"", 400, "limt"),
         ("similar?track=7", b"", 404, "not an indexed track"),
         ("phrase", b"", 400, "range"),
-        ("phrase?range=-1", &clip, 422, "range"),
+        ("phrase?range=-1", &clip, 400, "range"),
         ("contours?tracks=one", b"", 400, "ids"),
     ] {
         assert_refused(server.post(&format!("/api/{path}"), body), status, cause);

@@ -1,0 +1,69 @@
+//! A database that a release wrote opens whole. `tests/formats/README.md` says what each holds.
+
+use std::fs;
+use std::path::Path;
+
+use serde_json::Value;
+
+use crate::common::served::Served;
+use crate::common::*;
+
+/// The sheet that `1-swarm/ada` was indexed with.
+const SHEET: &str = "FILE \"album.flac\" WAVE\nTRACK 01 AUDIO\nTITLE \"First\"\nINDEX 01 00:00:00\n\
+    TRACK 02 AUDIO\nTITLE \"Second\"\nINDEX 01 00:10:00\n";
+
+pub fn with_database(name: &str) -> Sandbox {
+    let (sandbox, root) = (Sandbox::new(), Path::new(env!("CARGO_MANIFEST_DIR")));
+    copy_folder(&root.join("tests/formats").join(name), &sandbox.path("db"));
+    copy_folder(&root.join("../../samples"), &sandbox.path("samples"));
+    sandbox
+}
+
+fn fields(lines: &[Value], name: &str) -> Vec<String> {
+    lines.iter().map(|line| line[name].to_string().replace('"', "")).collect()
+}
+
+#[test]
+fn every_search_works_on_a_database_of_format_1() {
+    let sandbox = with_database("1");
+    assert_eq!(sandbox.json("check")["tracks"], 6);
+    for (search, title) in [
+        ("find samples/clip.opus", "Greensleeves"),
+        ("hum samples/hum.opus", "Ode to Joy"),
+        ("similar samples/music/minuet.flac", "Minuet in G"),
+        ("versions samples/music/minuet.flac", "Minuet in G"),
+    ] {
+        assert_eq!(sandbox.matches(search)[0]["title"], title, "{search}");
+    }
+    let phrase = sandbox.json("phrase samples/music/minuet.flac --from 3 --to 6 --range 0");
+    assert_eq!(phrase["unverified"][0]["title"], "Minuet in G", "its file is not here");
+    assert_eq!(sandbox.json("status")["excluded"][0][1], "Podcasts");
+}
+
+#[test]
+fn format_1_keeps_its_swarm_shares_sheets_and_shelved_drive() {
+    let (ada, bo) = (with_database("1-swarm/ada"), with_database("1-swarm/bo"));
+    let tracks = ada.lines("list");
+    assert_eq!(fields(&tracks, "title"), ["Greensleeves", "First", "Second", "Ode to Joy"]);
+    assert_eq!(fields(&tracks, "offline"), ["true", "false", "false", "false"]);
+    assert_eq!(fields(&ada.lines("share"), "downloads"), ["true", "false"]);
+    assert_eq!(fields(&ada.lines("list --refused"), "path"), ["/srv/music/empty.mp3"]);
+
+    // The music comes to this machine, and the drive stays on its shelf.
+    ada.write("music/demos/album.cue", SHEET);
+    fs::copy(ada.path("samples/music/minuet.flac"), ada.path("music/demos/album.flac")).unwrap();
+    fs::copy(ada.path("samples/music/ode-to-joy.mp3"), ada.path("music/ode.mp3")).unwrap();
+    assert_eq!(ada.json("move /srv/music music")["moved"], 2);
+    ada.lines("index --prune");
+    let mut ids = [&tracks, &ada.lines("list")].map(|tracks| fields(tracks, "id"));
+    ids.iter_mut().for_each(|ids| ids.sort());
+    assert_eq!(ids[0], ids[1]);
+    assert_eq!(ada.matches("find samples/clip.opus")[0]["offline"], true);
+
+    let _ada = Served::start(ada.command("--json serve --listen 127.0.0.1:0"));
+    let found = |clip| bo.matches(&format!("find samples/{clip} --to 8 --peers --timeout 60"));
+    assert!(found("music/ode-to-joy.mp3")[0]["get"].is_string());
+    let demo = &found("music/minuet.flac")[0];
+    assert!(demo["peer"] == "ada" && demo["title"] == "First" && demo["get"].is_null(), "{demo}");
+    assert!(found("clip.opus").is_empty());
+}

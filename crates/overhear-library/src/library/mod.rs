@@ -212,9 +212,7 @@ impl Library {
     /// The tracks that `options` select, less those whose files have been deleted.
     pub fn selected_tracks(&self, options: &SearchOptions) -> Result<Vec<Track>> {
         let mut tracks = self.searcher(options)?.tracks()?;
-        let mut deleted = self.refresh(&mut tracks, options)?;
-        deleted.sort_unstable();
-        tracks.retain(|track| deleted.binary_search(&track.entry).is_err());
+        self.drop_deleted(&mut tracks, options)?;
         Ok(tracks)
     }
 

@@ -58,6 +58,18 @@ impl Library {
         Ok(deleted)
     }
 
+    /// Brings the tracks up to date, and drops those whose files have been deleted.
+    pub(crate) fn drop_deleted(
+        &self,
+        tracks: &mut Vec<Track>,
+        options: &SearchOptions,
+    ) -> Result<()> {
+        let mut deleted = self.refresh(&mut *tracks, options)?;
+        deleted.sort_unstable();
+        tracks.retain(|track| deleted.binary_search(&track.entry).is_err());
+        Ok(())
+    }
+
     /// Runs a job until its result names no deleted file. Only the result's files are looked at,
     /// unless deleted ones keep turning up.
     pub(crate) fn without_deleted<T>(

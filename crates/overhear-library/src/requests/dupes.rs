@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use overhear_search::jobs::{self, DuplicateGroup};
+use overhear_search::jobs::{self, DuplicateGroup, PossibleCopies};
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
@@ -37,7 +37,13 @@ impl Request for DupesRequest {
     fn answer(self, library: &Library, caller: &Caller) -> Result<DupesAnswer> {
         let options = caller.options_for(self.folders);
         let searcher = library.searcher(&options)?;
-        let groups = jobs::dupes(&searcher, library.selected_tracks(&options)?, self.partial);
+        // Only the files that may be copies are looked for, since a look at each takes longer than the rest.
+        let groups = || -> Result<_> {
+            let mut possible = PossibleCopies::find(&searcher, self.partial)?;
+            library.drop_deleted(&mut possible.tracks, &options)?;
+            Ok(jobs::dupes(&searcher, possible)?)
+        };
+        let groups = groups();
         searcher.verify()?;
         Ok(DupesAnswer { groups: groups? })
     }

@@ -58,14 +58,44 @@ impl DisjointSets {
     }
 }
 
-/// The groups of `tracks` that are one recording. Those that waste most space come first. With
-/// `partial`, excerpts and edits count too.
-pub fn dupes(
-    searcher: &Searcher,
-    tracks: Vec<Track>,
+/// The tracks that may have a copy, with the other tracks of their files.
+pub struct PossibleCopies {
+    /// The caller may bring these up to date, and drop those that are gone.
+    pub tracks: Vec<Track>,
+    /// Pairs of their entries.
+    pairs: Vec<(u64, u64)>,
     partial: bool,
-) -> Result<Vec<DuplicateGroup>> {
+}
+
+impl PossibleCopies {
+    /// With `partial`, excerpts and edits count too.
+    pub fn find(searcher: &Searcher, partial: bool) -> Result<Self> {
+        let mut tracks = searcher.tracks()?;
+        let pairs = candidate_pairs(searcher, &tracks, partial)?;
+        let mut files = HashSet::<i64>::from_iter(
+            pairs.iter().flat_map(|&(a, b)| [tracks[a].file, tracks[b].file]),
+        );
+        let mut file_by_hash = HashMap::new();
+        for track in &tracks {
+            let first = *file_by_hash.entry(track.hash).or_insert(track.file);
+            if first != track.file {
+                files.extend([first, track.file]);
+            }
+        }
+        let pairs = pairs.into_iter().map(|(a, b)| (tracks[a].entry, tracks[b].entry)).collect();
+        tracks.retain(|track| files.contains(&track.file));
+        Ok(Self { tracks, pairs, partial })
+    }
+}
+
+/// The groups of tracks that are one recording. Those that waste most space come first.
+pub fn dupes(searcher: &Searcher, possible: PossibleCopies) -> Result<Vec<DuplicateGroup>> {
+    let PossibleCopies { tracks, pairs, partial } = possible;
     let (tracks, sizes): (Vec<Track>, Vec<u64>) = best_first(tracks).into_iter().unzip();
+    let indices: HashMap<u64, usize> = tracks.iter().map(|track| track.entry).zip(0..).collect();
+    let pairs = pairs.iter().filter_map(|(a, b)| indices.get(a).zip(indices.get(b)));
+    let mut pairs = Vec::from_iter(pairs.map(|(&a, &b)| (a.min(b), a.max(b))));
+    pairs.sort_unstable();
 
     // Identical files are copies without any comparison, MIDI files too.
     let mut copies = DisjointSets { parents: (0..tracks.len()).collect() };
@@ -74,7 +104,6 @@ pub fn dupes(
         let content = (track.hash, track.offset.map(f64::to_bits), track.duration.to_bits());
         copies.join(index, *by_content.entry(content).or_insert(index));
     }
-    let pairs = candidate_pairs(searcher, &tracks, partial)?;
     let partial_pairs = join_whole_copies(searcher, &tracks, pairs, &mut copies)?;
     let wholes = match partial {
         true => longest_wholes(&tracks, partial_pairs, &mut copies),

@@ -8,7 +8,7 @@ mod recording;
 mod scan;
 
 pub use compare::{Comparison, Stretch, compare};
-pub use dupes::{Duplicate, DuplicateGroup, dupes};
+pub use dupes::{Duplicate, DuplicateGroup, PossibleCopies, dupes};
 pub use playlist::{MAX_PLAYLIST_TRACKS, PlaylistLength, PlaylistPlan, Seed, TrackRules, playlist};
 pub use plays::PlayedTrack;
 pub use recording::Recording;

@@ -116,25 +116,10 @@ impl ChromaAligner {
             tables.push((sweep, track.iter().copied().map(patterns).collect::<Vec<_>>(), 0));
         }
         let mut paths = vec![BestPath::default(); tracks.len()];
-        for (row, FrameCosts(costs)) in self.rows.iter().enumerate() {
+        for (row, costs) in self.rows.iter().enumerate() {
             control.check()?;
             for ((sweep, track, best), path) in tables.iter_mut().zip(&mut paths) {
-                let track = &track[..];
-                let [least] = sweep.advance(
-                    steps(SKIP_COST),
-                    0..track.len(),
-                    #[inline(always)]
-                    |column| {
-                        let mut sum = i16x16::splat(simd, 0);
-                        for group in 0..4 {
-                            sum += i16x16::load_array_ref(
-                                simd,
-                                &costs[group][usize::from(track[column][group] & 63)],
-                            );
-                        }
-                        [sum]
-                    },
-                );
+                let least = advance_row(simd, sweep, costs, track);
                 // Costs are negated gains, so the best path has the least total.
                 if least.simd_lt(*best).any_true() {
                     *best = least.reduce_min();
@@ -165,6 +150,36 @@ impl ChromaAligner {
         );
         alignment.map_or(path.end, |it| (it.path[0].0, first + it.path[0].1))
     }
+}
+
+/// Fills the next row of one table, and returns its least total in each key. If it is inlined, the
+/// compiler keeps that running least in memory, which makes a search half as slow again.
+#[inline(never)]
+fn advance_row<S: Simd>(
+    simd: S,
+    sweep: &mut Sweep<i16x16<S>, 1>,
+    FrameCosts(costs): &FrameCosts,
+    track: &[[u8; 4]],
+) -> i16x16<S> {
+    let [least] = simd.vectorize(
+        #[inline(always)]
+        || {
+            sweep.advance(
+                steps(SKIP_COST),
+                0..track.len(),
+                #[inline(always)]
+                |column| {
+                    let mut sum = i16x16::splat(simd, 0);
+                    for group in 0..4 {
+                        let pattern = usize::from(track[column][group] & 63);
+                        sum += i16x16::load_array_ref(simd, &costs[group][pattern]);
+                    }
+                    [sum]
+                },
+            )
+        },
+    );
+    least
 }
 
 /// The gain of a perfect match with each frame of `query` that has sound.

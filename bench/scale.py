@@ -12,17 +12,20 @@ import sys
 import tempfile
 import time
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 from harness import CACHE, RELEASE, ROOT, allocated_megabytes, files
 
 MUSIC, CLIPS, DATA = CACHE / "music/library", CACHE / "music-clips", ROOT.parent / "shared/data"
+ROOM_CLIPS = CACHE / "music-field-room-200"
 
 
 @dataclass(frozen=True)
 class Run:
     cpu_seconds: float
+    clock_seconds: float
     megabytes: float
     """The most that it had allocated, mapped files aside."""
     lines: list[dict[str, Any]]
@@ -36,6 +39,7 @@ class Run:
 
 def measure(*command: object) -> Run:
     with tempfile.TemporaryFile() as out:
+        started = time.monotonic()
         child = subprocess.Popen([str(word) for word in command], stdout=out, stderr=subprocess.DEVNULL)
         megabytes = 0.0
         while not (ended := os.wait4(child.pid, os.WNOHANG))[0]:
@@ -44,7 +48,8 @@ def measure(*command: object) -> Run:
         child.returncode = os.waitstatus_to_exitcode(ended[1])
         assert child.returncode in (0, 1), command
         out.seek(0)
-        return Run(ended[2].ru_utime + ended[2].ru_stime, megabytes, [json.loads(line) for line in out])
+        cpu_seconds = ended[2].ru_utime + ended[2].ru_stime
+        return Run(cpu_seconds, time.monotonic() - started, megabytes, [json.loads(line) for line in out])
 
 
 def table(path: Path) -> list[dict[str, str]]:
@@ -82,16 +87,33 @@ def forget_third(db: Path, filler: Path) -> Run:
         return run
 
 
-def figures(folder: Path, size: int) -> dict[str, str]:
-    db, filler = folder / f"db-{size}", folder / f"filler/{size}"
+def fastest(db: Path, *arguments: object, repeats: int = 1) -> Run:
+    runs = (measure(RELEASE / "overhear", "--db", db, "--json", *arguments) for _ in range(repeats))
+    return min(runs, key=lambda run: run.cpu_seconds)
 
-    def run(*arguments: object, repeats: int = 1) -> Run:
-        runs = (measure(RELEASE / "overhear", "--db", db, "--json", *arguments) for _ in range(repeats))
-        return min(runs, key=lambda run: run.cpu_seconds)
 
+def in_rooms(db: Path) -> dict[str, str]:
+    """Half of these clips are from the Emotify set, which is added for a moment."""
+    rows = table(ROOM_CLIPS / "truth.tsv")
+    fastest(db, "index", DATA / "genres/clips")
+    runs = [fastest(db, "find", "--to", 5, row["clip"]) for row in rows]
+    fastest(db, "remove", DATA / "genres/clips")
+    named = [[match["path"] for match in run.lines[0]["matches"][:1]] for run in runs]
+    right = sum(paths == [row["source"]] for paths, row in zip(named, rows, strict=True))
+    seconds = sorted(run.clock_seconds for run in runs)
+    return {
+        "5 s in a room: right track": f"{right / len(rows):.3f}",
+        "By the clock: median, 90%, slowest": ", ".join(
+            f"{seconds[round(share * (len(rows) - 1))]:.2g} s" for share in (0.5, 0.9, 1)
+        ),
+        "The most memory": f"{max(run.megabytes for run in runs):.0f} MB",
+    }
+
+
+def find_figures(folder: Path, size: int) -> dict[str, str]:
+    run = partial(fastest, folder / f"db-{size}")
     truth = table(CLIPS / "truth.tsv")
-    status, track = run("status").lines[0], files(MUSIC)[0]
-    found = run("--threads", 1, "find", *(CLIPS / row["clip"] for row in truth), repeats=2)
+    found = run("--threads", 1, "find", *(CLIPS / row["clip"] for row in truth))
     firsts = [next((match["path"] for match in line["matches"]), None) for line in found.lines]
     right = [
         first == row["source"]
@@ -102,15 +124,23 @@ def figures(folder: Path, size: int) -> dict[str, str]:
     others = run("find", "--from", 10, "--to", 15, *files(DATA / "genres/clips"))
     false += sum(bool(line["matches"]) for line in others.lines)
     clean = [CLIPS / row["clip"] for row in truth if row["condition"] == "clean"]
-    result = {
-        "Hours": f"{status['duration'] / 3600:,.0f}",
-        "Disk": f"{status['bytes'] / 1e6:,.0f} MB",
+    return {
         "`find`: right track": f"{sum(right) / len(right):.3f}",
         "`find`: false matches of 316": str(false),
         "`find`: a clean clip": run("--threads", 1, "find", *clean, repeats=3).each(),
         "`find`: mean of all clips": f"{found.each()}, {found.megabytes:.0f} MB",
         "`find`: unknown music": others.each(),
         "`find`: a clean clip, whole process": run("find", clean[0], repeats=9).each(),
+    } | in_rooms(folder / f"db-{size}")
+
+
+def other_figures(folder: Path, size: int) -> dict[str, str]:
+    db, filler = folder / f"db-{size}", folder / f"filler/{size}"
+    run = partial(fastest, db)
+    status, track = run("status").lines[0], files(MUSIC)[0]
+    result = {
+        "Hours": f"{status['duration'] / 3600:,.0f}",
+        "Disk": f"{status['bytes'] / 1e6:,.0f} MB",
         "`similar`, whole process": run("similar", track, repeats=9).each(),
         "`hum`": str(run("hum", files(DATA / "humming/hums")[0], repeats=2)),
         "`versions`": str(run("versions", track, repeats=2)),
@@ -146,11 +176,12 @@ def main() -> None:
     )
     if missing := [str(size) for size in sizes if not (folder / f"db-{size}").exists()]:
         subprocess.run([RELEASE / "examples/fill_library", MUSIC, folder, *missing], check=True)
-    columns = [figures(folder, size) for size in sizes]
-    print("| Tracks |", " | ".join(f"{size:,}" if size else "real only" for size in sizes), "|")
-    print("|---" * (len(sizes) + 1) + "|")
-    for name in columns[-1]:
-        print(f"| {name} |", " | ".join(column.get(name, "") for column in columns), "|")
+    for figures in (find_figures, other_figures):
+        columns = [figures(folder, size) for size in sizes]
+        print("\n| Tracks |", " | ".join(f"{size:,}" if size else "real only" for size in sizes), "|")
+        print("|---" * (len(sizes) + 1) + "|")
+        for name in columns[-1]:
+            print(f"| {name} |", " | ".join(column.get(name, "") for column in columns), "|")
 
 
 if __name__ == "__main__":

@@ -3,9 +3,10 @@
 import subprocess
 import sys
 from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 
-from harness import RELEASE, Inputs, Row, cpu_seconds, files, overhear
+from harness import CACHE, RELEASE, Inputs, Row, cpu_seconds, files, overhear
 
 AUDFPRINT = Path(sys.executable).with_name("audfprint")
 PEER_CLIPS = 60
@@ -46,9 +47,8 @@ def beside_decoding(name: str, tracks: list[Path], db: Path) -> Row:
     return Row(f"Indexing {len(tracks)} files, {name}", "s", ours, "ffmpeg, only decoding", theirs, 1 / 2.5)
 
 
-def finding(inputs: Inputs, db: Path) -> Row:
+def finding(inputs: Inputs, db: Path) -> Iterator[Row]:
     clips = files(inputs.clips)
-    ours = cpu_seconds(lambda: overhear(db, "--threads", 1, "find", *clips), repeats=2) / len(clips)
 
     # It takes minutes to build, so it is kept.
     table = RELEASE.parent / f"bench-audfprint-{len(files(inputs.music))}.pklz"
@@ -59,7 +59,21 @@ def finding(inputs: Inputs, db: Path) -> Row:
     theirs = (cpu_seconds(lambda: quietly(AUDFPRINT, "--dbase", table, "match", *few)) - loading) / (
         len(few) - 1
     )
-    return Row("`find`, a damaged 5 s clip", "ms", 1e3 * ours, "audfprint, after loading", 1e3 * theirs, 6)
+    # Unknown music goes through every stage. It is cut first, so that it is not timed decoding more.
+    unknown = []
+    for number, track in enumerate(files(inputs.data / "genres/clips")[::3]):
+        unknown.append(inputs.scratch / f"unknown-{number}.wav")
+        quietly("ffmpeg", "-ss", 10, "-t", 5, "-i", track, "-ac", 1, unknown[-1])
+    # Every second one is from this library.
+    in_rooms = sorted((CACHE / "music-field-room-200").glob("*.flac"))[::2]
+    for name, queries, aim in [
+        ("a damaged 5 s clip", clips, 6),
+        ("5 s in a room", in_rooms, 1 / 0.15),
+        ("5 s of unknown music", unknown, 1 / 0.6),
+    ]:
+        find = partial(overhear, db, "--threads", 1, "find", "--to", 5, *queries)
+        ours = cpu_seconds(find, repeats=2) / len(queries)
+        yield Row(f"`find`, {name}", "ms", 1e3 * ours, "audfprint, after loading", 1e3 * theirs, aim)
 
 
 def scanning(name: str, tracks: list[Path], inputs: Inputs, db: Path) -> Row:
@@ -77,7 +91,7 @@ def run(inputs: Inputs) -> Iterator[Row]:
     yield from indexing(inputs)
     db, tracks = inputs.scratch / "db", files(inputs.music)
     overhear(db, "index", inputs.music)
-    yield finding(inputs, db)
+    yield from finding(inputs, db)
     yield scanning("known", tracks[3 :: len(tracks) // SCANNED_TRACKS], inputs, db)
     yield scanning("unknown", files(inputs.data / "genres/clips")[::12], inputs, db)
     ours = cpu_seconds(lambda: overhear(db, "dupes"), repeats=2)

@@ -18,7 +18,6 @@ from harness import RELEASE, Inputs, Row, allocated_megabytes, cpu_seconds, file
 
 CLIPS, ROUNDS = 200, 11
 CLIENTS, LOAD_SECONDS = 16, 60
-STEP_TRACKS = 24
 
 
 class Server:
@@ -102,27 +101,13 @@ def load(server: Server, cases: list[tuple[bytes, list[str]]], other_music: Path
     return Row(what, "MB", median(sizes[-third:]), "the middle third", median(sizes[third:-third]), 0.9)
 
 
-def steady_cases(db: Path, clips: list[Path], other_music: Path) -> list[tuple[bytes, list[str]]]:
-    """A clip at the edge of the shortlist comes and goes as tracks are added, even with no load."""
-    others, answers = files(other_music), [overhear(db, "find", *clips)]
-    for start in range(0, len(others), STEP_TRACKS):
-        overhear(db, "index", *others[start : start + STEP_TRACKS])
-        answers.append(overhear(db, "find", *clips))
-    overhear(db, "remove", other_music)
-    cases = []
-    for clip, first, *later in zip(clips, *(map(best, step) for step in answers), strict=True):
-        if first and all(found == first for found in later):
-            cases.append((clip.read_bytes(), first))
-    print(f"{len(cases)} of {len(clips)} clips are found at every size", file=sys.stderr)
-    return cases
-
-
 def run(inputs: Inputs) -> Iterator[Row]:
     db, clips = inputs.scratch / "db", files(inputs.clips)
     clips = clips[:: max(1, len(clips) // CLIPS)][:CLIPS]
     overhear(db, "index", inputs.music)
     other_music = inputs.data / "genres/clips"
-    cases = steady_cases(db, clips, other_music)
+    answers = zip(clips, overhear(db, "find", *clips), strict=True)
+    cases = [(clip.read_bytes(), best(answer)) for clip, answer in answers]
     with Server(db) as server:
         yield overhead(server, db, clips)
         yield load(server, cases, other_music)

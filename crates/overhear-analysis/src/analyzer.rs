@@ -3,6 +3,7 @@
 use crate::chroma::{Chroma, ChromaExtractor};
 use crate::descriptor::{Excerpts, Measurements};
 use crate::dsp::{Resampler, SILENCE_LEVEL, Stft};
+use crate::evidence_map::{Spectrogram, SpectrogramKeeper};
 use crate::melody::{LeadTracker, Melody};
 use crate::peaks::{Peak, PeakPicker, QUERY_RANKS, STORED_RANKS};
 use crate::waveform::Outliner;
@@ -25,12 +26,20 @@ pub struct Wanted {
     pub outline: bool,
     /// Chroma.
     pub chroma: bool,
+    /// Keeps this many frames of the spectrogram, from the first sound on.
+    pub spectrogram_frames: usize,
 }
 
 impl Wanted {
     /// Only the length, and whether it is silent.
-    pub const NOTHING: Self =
-        Self { peak_ranks: 0, descriptor: false, melody: false, outline: false, chroma: false };
+    pub const NOTHING: Self = Self {
+        peak_ranks: 0,
+        descriptor: false,
+        melody: false,
+        outline: false,
+        chroma: false,
+        spectrogram_frames: 0,
+    };
     /// All that the library stores for a track.
     pub const STORED: Self = Self {
         peak_ranks: STORED_RANKS,
@@ -38,6 +47,7 @@ impl Wanted {
         melody: true,
         outline: true,
         chroma: true,
+        spectrogram_frames: 0,
     };
     /// The denser peaks of a clip that is to be identified.
     pub const QUERY_PEAKS: Self = Self { peak_ranks: QUERY_RANKS, ..Self::NOTHING };
@@ -60,6 +70,8 @@ pub struct Analysis {
     pub outline: Vec<[u8; 2]>,
     /// Its pitch classes over time.
     pub chroma: Chroma,
+    /// The start of its spectrogram.
+    pub spectrogram: Spectrogram,
 }
 
 /// The analyses that read the shared spectra.
@@ -67,11 +79,15 @@ struct SpectrumReaders {
     peaks: Option<PeakPicker>,
     lead: Option<LeadTracker>,
     chroma: Option<ChromaExtractor>,
+    spectrogram: Option<SpectrogramKeeper>,
 }
 
 impl SpectrumReaders {
     fn any(&self) -> bool {
-        self.peaks.is_some() || self.lead.is_some() || self.chroma.is_some()
+        self.peaks.is_some()
+            || self.lead.is_some()
+            || self.chroma.is_some()
+            || self.spectrogram.is_some()
     }
 
     fn push(&mut self, power: &[f32]) {
@@ -83,6 +99,9 @@ impl SpectrumReaders {
         }
         if let Some(chroma) = &mut self.chroma {
             chroma.push(power);
+        }
+        if let Some(spectrogram) = &mut self.spectrogram {
+            spectrogram.push(power);
         }
     }
 }
@@ -118,6 +137,8 @@ impl Analyzer {
                 peaks: (wanted.peak_ranks > 0).then(|| PeakPicker::new(wanted.peak_ranks)),
                 lead: wanted.melody.then(LeadTracker::default),
                 chroma: wanted.chroma.then(ChromaExtractor::new),
+                spectrogram: (wanted.spectrogram_frames > 0)
+                    .then(|| SpectrogramKeeper::new(wanted.spectrogram_frames)),
             },
             excerpts: wanted.descriptor.then(Excerpts::default),
             seconds: 0.0,
@@ -160,6 +181,11 @@ impl Analyzer {
             measurements: self.excerpts.and_then(Excerpts::measure),
             outline: self.outliner.map(Outliner::finish).unwrap_or_default(),
             chroma: self.readers.chroma.map(ChromaExtractor::finish).unwrap_or_default(),
+            spectrogram: self
+                .readers
+                .spectrogram
+                .map(SpectrogramKeeper::finish)
+                .unwrap_or_default(),
         }
     }
 

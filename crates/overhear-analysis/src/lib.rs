@@ -5,6 +5,7 @@
 //! | Module | Summary | Serves to find |
 //! |---|---|---|
 //! | [`peaks`] | the spectrogram's local maxima | the recording that a clip is from |
+//! | [`evidence_map`] | where a track's peaks may lie in a clip | the same, when the music is faint |
 //! | [`melody`] | the pitch of the lead voice | a hummed tune |
 //! | [`descriptor`] | one vector of timbre, rhythm and harmony | tracks that sound alike |
 //! | [`chroma`] | pitch classes over time | other performances of a piece |
@@ -27,6 +28,7 @@ mod analyzer;
 pub mod chroma;
 pub mod descriptor;
 pub mod dsp;
+pub mod evidence_map;
 pub mod fma;
 pub mod melody;
 pub mod peaks;

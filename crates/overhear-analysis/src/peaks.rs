@@ -21,7 +21,7 @@ pub const LOWEST_HZ: f32 = 100.0;
 pub const MAX_CENTS: u16 = 6330;
 
 const BINS: usize = SPECTRUM_WINDOW_SAMPLES / 2;
-const HZ_PER_BIN: f32 = SPECTRUM_RATE_HZ as f32 / SPECTRUM_WINDOW_SAMPLES as f32;
+pub(crate) const HZ_PER_BIN: f32 = SPECTRUM_RATE_HZ as f32 / SPECTRUM_WINDOW_SAMPLES as f32;
 /// Peaks are sought from 109 Hz to 3.8 kHz, which is a whole number of vectors of bins.
 const FIRST_BIN: usize = 14;
 const END_BIN: usize = FIRST_BIN + 59 * 8;

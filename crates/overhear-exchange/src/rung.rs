@@ -10,7 +10,9 @@ use crate::file_id::FileId;
 
 /// The most matches that a peer gives for one query.
 pub const MAX_MATCHES: usize = 1000;
-/// The size limit of any query except a phrase. The largest is that of `versions`, at under 3 kB.
+/// The size limit of the second query for a faint clip.
+const MAX_CLIP_QUERY_BYTES: usize = 16_000;
+/// That of any other query except a phrase. The largest is that of `versions`, at under 3 kB.
 const MAX_SMALL_QUERY_BYTES: usize = 4096;
 
 /// One step of a search's ladder.
@@ -41,6 +43,11 @@ impl Rung {
     pub fn parse(payload: &[u8]) -> Result<Self, Malformed> {
         match decode(payload)? {
             rung @ (Self::Screen { .. } | Self::Query { query: Query::Phrase(_), .. }) => Ok(rung),
+            rung @ Self::Query { query: Query::Find(_), .. }
+                if payload.len() <= MAX_CLIP_QUERY_BYTES =>
+            {
+                Ok(rung)
+            }
             rung if payload.len() <= MAX_SMALL_QUERY_BYTES => Ok(rung),
             _ => Err(Malformed),
         }

@@ -41,4 +41,4 @@ pub use overhear_store::json::{PathText, rounded, to_json};
 pub use overhear_store::{
     CheckReport, Error as StoreError, FORMAT_VERSION, MIDI_CODEC, Problem, Span, Track, one_line,
 };
-pub use peers::{HeldMatch, Holder, Merged, NamedPeer, Peers, Reach};
+pub use peers::{HeldMatch, Holder, Merged, NamedPeer, PeerSearch, Peers, Reach};

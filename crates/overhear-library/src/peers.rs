@@ -12,14 +12,46 @@ use crate::{Library, Result};
 
 /// A way to put queries to the peers.
 pub trait Peers: Send + Sync {
-    /// The best `limit` of the peers' matches and the `local` ones. It blocks.
-    fn ask(
-        &self,
-        library: &Library,
-        query: &Query,
-        local: &[Match],
-        limit: usize,
-    ) -> Result<Merged>;
+    /// The best of the peers' matches and the local ones. It blocks.
+    fn ask(&self, library: &Library, search: &PeerSearch) -> Result<Merged>;
+}
+
+/// One query to the peers. A faint clip may need a second.
+#[derive(Clone, Debug)]
+pub struct PeerSearch {
+    /// What is asked.
+    pub query: Query,
+    /// This library's own matches.
+    pub local: Vec<Match>,
+    /// How many matches are wanted.
+    pub limit: usize,
+    /// How far the first query got, if this is the second.
+    pub earlier: Option<Reach>,
+}
+
+impl PeerSearch {
+    /// The first query.
+    pub fn new(query: Query, local: Vec<Match>, limit: usize) -> Self {
+        Self { query, local, limit, earlier: None }
+    }
+
+    /// Its answers as users see them, with the cost of both queries.
+    pub fn shown(&self, Merged { mut matches, peers }: Merged) -> Merged {
+        matches.retain(|found| !found.is_guess() || self.query.lists_guesses());
+        Merged { matches, peers: peers.after(self.earlier.clone()) }
+    }
+
+    /// The second query, if this one's [`shown`](Self::shown) answers call for it.
+    pub fn second(&self, shown: &Merged) -> Option<Self> {
+        let is_needed = shown.matches.is_empty() && shown.peers.replied > 0;
+        let query = is_needed.then(|| self.query.second_for_peers())??;
+        Some(Self { query, earlier: Some(shown.peers.clone()), ..self.clone() })
+    }
+
+    pub(crate) fn run(&self, library: &Library, peers: &dyn Peers) -> Result<Merged> {
+        let shown = self.shown(peers.ask(library, self)?);
+        self.second(&shown).map_or(Ok(shown), |second| second.run(library, peers))
+    }
 }
 
 /// A match, and the peers that hold it.
@@ -114,17 +146,15 @@ pub struct Reach {
 }
 
 impl Reach {
-    /// The cost of this query and the next together, with the reach of the less complete one.
-    pub(crate) fn followed_by(self, next: Self) -> Self {
+    /// The cost of this query and any earlier one together, with the reach of the less complete one.
+    pub(crate) fn after(self, earlier: Option<Self>) -> Self {
+        let Some(earlier) = earlier else { return self };
+        let is_better = (self.complete, self.replied) > (earlier.complete, earlier.replied);
         Self {
-            bytes: self.bytes + next.bytes,
-            messages: self.messages + next.messages,
-            seconds: self.seconds + next.seconds,
-            ..if (self.complete, self.replied) < (next.complete, next.replied) {
-                self
-            } else {
-                next
-            }
+            bytes: self.bytes + earlier.bytes,
+            messages: self.messages + earlier.messages,
+            seconds: self.seconds + earlier.seconds,
+            ..if is_better { earlier } else { self }
         }
     }
 }

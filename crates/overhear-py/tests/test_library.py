@@ -68,7 +68,7 @@ def test_scan_and_compare_place_what_plays_in_a_mix(own, tmp_path):
     [shared] = overhear.compare(tmp_path / "music/0.wav", mix, b_rate=RATE)["stretches"]
     assert shared["offset"] == approx(24, abs=0.05)
     with pytest.raises(ValueError, match="the array is too short"):
-        overhear.compare(tmp_path / "music/0.wav", mix[:RATE], b_rate=RATE)
+        overhear.compare(tmp_path / "music/0.wav", mix[: RATE // 2], b_rate=RATE)
 
 
 def test_dupes_finds_a_quieter_copy_unless_it_is_excluded(own, tmp_path):
@@ -198,7 +198,7 @@ def test_bad_options_name_their_cause(library, samples):
     for call, cause in [
         (lambda: library.find(clip, limit=0), "`limit`"),
         (lambda: library.find(clip, start=3, end=1), "no part from 3"),
-        (lambda: library.find(tune(0)[:RATE], RATE), "the array is too short"),
+        (lambda: library.find(tune(0)[: RATE // 2], RATE), "the array is too short"),
         (lambda: library.phrase(clip, range=-1), "range"),
     ]:
         with pytest.raises(ValueError, match=cause):

@@ -10,7 +10,7 @@ use crate::Span;
 /// The [`Encoding::codec`] of a MIDI file.
 pub const MIDI_CODEC: &str = "midi";
 /// Less audio than this is neither indexed nor searched for.
-pub const MIN_SECONDS: f64 = 2.0;
+pub const MIN_SECONDS: f64 = 1.0;
 /// Codecs and cuts shave a few samples off what was meant to be the least length.
 const ROUNDING_SECONDS: f64 = 0.05;
 

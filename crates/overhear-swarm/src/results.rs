@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::time::Duration;
 
 use overhear_exchange::{FileId, Holding, MergedMatch};
-use overhear_library::{HeldMatch, Holder, Library, Match, Merged, NamedPeer, Query, Reach};
+use overhear_library::{HeldMatch, Holder, Library, Merged, NamedPeer, PeerSearch, Query, Reach};
 use overhear_overlay::{MAX_TIMEOUT, Report, Route, Search};
 use serde::Deserialize;
 use utoipa::ToSchema;
@@ -14,6 +14,9 @@ use crate::{Error, Member, Presence, Result};
 
 /// A phrase's survivors must be decoded, which takes longer than any other search.
 const PHRASE_TIMEOUT: Duration = Duration::from_secs(60);
+/// A second query has what is left of the timeout. But a silent peer takes all of that, so it has at
+/// least this share.
+const MIN_SECOND_TIMEOUT_SHARE: f64 = 0.2;
 
 /// How far a query spreads. What is left out has its default.
 #[derive(Clone, Debug, Default, clap::Args, Deserialize, ToSchema)]
@@ -71,23 +74,29 @@ impl Spread {
         }
     }
 
-    /// The search that asks the peers for the best `limit` matches of `query`.
-    pub fn search_for(&self, query: &Query, limit: usize) -> Result<Search> {
+    /// The overlay's search for one query.
+    pub fn search_for(
+        &self,
+        PeerSearch { query, limit, earlier, .. }: &PeerSearch,
+    ) -> Result<Search> {
         let ((route, timeout), usual) =
-            (self.checked()?, overhear_exchange::search_for(query, limit));
+            (self.checked()?, overhear_exchange::search_for(query, *limit));
         let timeout = timeout.unwrap_or(if matches!(query, Query::Phrase(_)) {
             PHRASE_TIMEOUT
         } else {
             usual.timeout
         });
+        let spent = Duration::from_secs_f64(earlier.as_ref().map_or(0.0, |reach| reach.seconds));
+        let least = timeout.mul_f64(MIN_SECOND_TIMEOUT_SHARE).max(Duration::from_millis(1));
+        let timeout = timeout.saturating_sub(spent).max(least);
         Ok(Search { route, timeout, ttl: self.ttl.map(u8::from), ..usual })
     }
 }
 
-/// Merges the peers' `report` with the `local` matches of `query`, and keeps the best `limit`.
+/// Merges the peers' `report` with the local matches, and keeps the best.
 pub fn merge(
     library: &Library,
-    (query, local, limit): (&Query, &[Match], usize),
+    PeerSearch { query, local, limit, .. }: &PeerSearch,
     mut report: Report,
     members: &[Member],
 ) -> overhear_library::Result<Merged> {
@@ -112,7 +121,7 @@ pub fn merge(
         let peer = holders.first().filter(|_| !is_local).map(|first| first.peer.clone());
         HeldMatch { matched, peer, get, holders }
     };
-    let matches = overhear_exchange::merge(library, query, local, &mut report, limit)?;
+    let matches = overhear_exchange::merge(library, query, local, &mut report, *limit)?;
 
     let replied = report.replied.iter().map(|peer| (hex(*peer), None));
     let troubled =

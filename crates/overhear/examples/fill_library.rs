@@ -1,8 +1,9 @@
 //! Makes large libraries for the benchmark: `fill_library MUSIC FOLDER TRACKS...`.
 //!
 //! `FOLDER/db-N` gets N tracks: the real ones of `MUSIC`, spread evenly among filler. The filler is
-//! spliced from their analyses, reversed or shifted far and at another tempo. So it matches no clip,
-//! but its keys are as skewed as real music's. Its files, in `FOLDER/filler`, are only stubs.
+//! spliced from their analyses, reversed or shifted far and at another tempo. So it matches no clip
+//! at its own pitch, but its keys are as skewed as real music's. Its files, in `FOLDER/filler`, are
+//! only stubs.
 
 use std::ops::ControlFlow;
 use std::path::{Path, PathBuf};
@@ -176,6 +177,7 @@ impl Splice {
             melody: Melody { source: Source::Recording, ..Melody::of_parts(vec![self.notes]) },
             measurements,
             outline: self.outline,
+            ..Analysis::default()
         }
     }
 }

@@ -2,12 +2,14 @@
 
 mod bank;
 pub(crate) mod fft;
+mod layer;
 mod resample;
 mod stft;
 mod summary;
 pub mod vector;
 
 pub use bank::FilterBank;
+pub use layer::Layer;
 pub use resample::Resampler;
 pub use stft::Stft;
 pub(crate) use summary::greatest;

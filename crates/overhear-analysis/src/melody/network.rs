@@ -9,6 +9,7 @@ use std::sync::LazyLock;
 use fearless_simd::prelude::*;
 
 use super::evidence::{BANDS, Evidence, FIRST_BAND_KEY};
+use crate::dsp::Layer;
 
 /// The number of pitches, half a semitone apart.
 pub(super) const PITCHES: usize = 80;
@@ -28,9 +29,6 @@ const CONTEXT_UNITS: usize = 8;
 
 pub(super) type Row = [f32; PITCHES];
 
-/// The weights of `N` units: their biases, then one array for each input.
-struct Layer<const N: usize>(Vec<[f32; N]>);
-
 struct Weights {
     harmonics: Layer<HARMONIC_UNITS>,
     cues: Layer<CUES>,
@@ -39,51 +37,14 @@ struct Weights {
 }
 
 static WEIGHTS: LazyLock<Weights> = LazyLock::new(|| {
-    let mut layers = include_str!("weights.txt").split("\n\n");
-    let mut next = || layers.next().expect("the weights have four layers");
+    let weights = include_str!("weights.txt");
     Weights {
-        harmonics: Layer::parse(next()),
-        cues: Layer::parse(next()),
-        context: Layer::parse(next()),
-        odds: Layer::parse(next()),
+        harmonics: Layer::parse(weights, 0),
+        cues: Layer::parse(weights, 1),
+        context: Layer::parse(weights, 2),
+        odds: Layer::parse(weights, 3),
     }
 });
-
-impl<const N: usize> Layer<N> {
-    fn parse(text: &str) -> Self {
-        let number = |word: &str| word.parse().expect("the weights are numbers");
-        let numbers: Vec<f32> = text.split_whitespace().map(number).collect();
-        Self(numbers.as_chunks().0.to_vec())
-    }
-
-    /// Each unit's weighted sum of `inputs` at every pitch, or `floor` if that is more.
-    #[inline(always)]
-    fn apply<S: Simd>(&self, simd: S, inputs: &[&Row], floor: f32) -> [Row; N] {
-        debug_assert_eq!(inputs.len() + 1, self.0.len());
-        // Eight sums fit in the registers, and share each load of an input.
-        let mut outputs = [[0.0; PITCHES]; N];
-        for first_unit in (0..N).step_by(8) {
-            for at in (0..PITCHES).step_by(S::f32s::LEN) {
-                let units = N.min(8);
-                let mut sums = [S::f32s::splat(simd, 0.0); 8];
-                for (sum, &bias) in sums.iter_mut().zip(&self.0[0][first_unit..]) {
-                    *sum += bias;
-                }
-                for (input, weights) in inputs.iter().zip(&self.0[1..]) {
-                    let value = S::f32s::from_slice(simd, &input[at..][..S::f32s::LEN]);
-                    for unit in 0..units {
-                        sums[unit] = value.mul_add(weights[first_unit + unit], sums[unit]);
-                    }
-                }
-                for unit in 0..units {
-                    let output = &mut outputs[first_unit + unit][at..][..S::f32s::LEN];
-                    sums[unit].max(floor).store_slice(output);
-                }
-            }
-        }
-        outputs
-    }
-}
 
 /// The network, with the frames that it still needs.
 pub(super) struct Network {
@@ -130,33 +91,5 @@ impl Network {
         let hidden = weights.context.apply(simd, &inputs, 0.0);
         let [odds] = weights.odds.apply(simd, &hidden.each_ref(), f32::MIN);
         odds
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use fearless_simd::dispatch;
-
-    use super::*;
-    use crate::dsp::noise;
-
-    #[test]
-    fn a_layer_equals_a_plain_sum_at_every_instruction_set() {
-        let layer = &WEIGHTS.harmonics;
-        let values = noise(2, (layer.0.len() - 1) * PITCHES);
-        let inputs: Vec<&Row> = values.as_chunks().0.iter().collect();
-        for (name, level) in overhear_simd::levels() {
-            let outputs = dispatch!(level, simd => layer.apply(simd, &inputs, 0.0));
-            for (at, output) in outputs.as_flattened().iter().enumerate() {
-                let unit = at / PITCHES;
-                let pitch = at % PITCHES;
-                let terms = inputs
-                    .iter()
-                    .zip(&layer.0[1..])
-                    .map(|(row, weights)| row[pitch] * weights[unit]);
-                let plain = (layer.0[0][unit] + terms.sum::<f32>()).max(0.0);
-                assert!((output - plain).abs() < 1e-4, "{name}");
-            }
-        }
     }
 }

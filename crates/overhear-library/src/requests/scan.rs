@@ -9,7 +9,7 @@ use overhear_store::Span;
 
 use super::query::audio_of;
 use super::{Caller, QueryOptions, Request, SearchAnswer, Source};
-use crate::{HeldMatch, Library, Merged, Reach, Result, SearchOptions};
+use crate::{HeldMatch, Library, Merged, PeerSearch, Reach, Result, SearchOptions};
 
 /// Every known track that plays in a recording.
 pub struct ScanRequest {
@@ -81,7 +81,7 @@ impl Request for ScanRequest {
         })?;
         matches.sort_by(|a, b| a.in_order_of_play(b));
         matches.truncate(limit);
-        Ok(SearchAnswer { query, matches, unverified: Vec::new(), peers })
+        Ok(SearchAnswer { query, matches, peers, ..SearchAnswer::default() })
     }
 }
 
@@ -132,11 +132,9 @@ impl Scan<'_> {
         if scanner.is_in_library(part)? {
             return Ok(());
         }
-        let Merged { matches, peers } = peers.ask(self.library, &part.query, &[], 1)?;
-        self.reach = Some(match self.reach.take() {
-            Some(earlier) => earlier.followed_by(peers),
-            None => peers,
-        });
+        let search = PeerSearch::new(part.query.clone(), Vec::new(), 1);
+        let Merged { matches, peers } = peers.ask(self.library, &search)?;
+        self.reach = Some(peers.after(self.reach.take()));
         if let Some(best) = matches.into_iter().next() {
             scanner.add_peer_match(part, best);
         }

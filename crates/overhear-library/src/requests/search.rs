@@ -10,7 +10,7 @@ use utoipa::ToSchema;
 
 use super::query::audio_of;
 use super::{Caller, QueryOptions, Request, Source};
-use crate::{Error, HeldMatch, Library, Merged, Reach, Result, SearchOptions};
+use crate::{Error, HeldMatch, Library, Merged, PeerSearch, Reach, Result, SearchOptions};
 
 /// An hour and a half at the quality of a CD. A stream that never ends must not fill the disk.
 const MAX_STREAM_BYTES: u64 = 1_000_000_000;
@@ -35,6 +35,9 @@ pub struct SearchAnswer {
     /// Tracks that may hold a phrase, but whose files could not be read.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub unverified: Vec<Unverified>,
+    /// Whether nothing matched a clip that was too short to tell. A longer one may match.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub too_short: bool,
     /// How far the search got, if peers were asked.
     pub peers: Option<Reach>,
 }
@@ -47,6 +50,19 @@ pub struct PreparedSearch {
     pub query: Query,
     /// Where to search.
     pub options: SearchOptions,
+}
+
+impl PreparedSearch {
+    /// The answer that has these findings.
+    pub fn answer(
+        &self,
+        matches: Vec<HeldMatch>,
+        unverified: Vec<Unverified>,
+        peers: Option<Reach>,
+    ) -> SearchAnswer {
+        let too_short = matches.is_empty() && self.query.is_short();
+        SearchAnswer { query: self.name.clone(), matches, unverified, too_short, peers }
+    }
 }
 
 impl SearchRequest {
@@ -93,17 +109,18 @@ impl Request for SearchRequest {
     type Answer = SearchAnswer;
 
     fn answer(self, library: &Library, caller: &Caller) -> Result<SearchAnswer> {
-        let PreparedSearch { name, query, options } = self.prepare(library, caller)?;
-        let Findings { matches, unverified } = library.findings(&query, &options)?;
+        let search @ PreparedSearch { query, options, .. } = &self.prepare(library, caller)?;
+        let Findings { matches, unverified } = library.findings(query, options)?;
         let (matches, peers) = match &caller.peers {
             Some(peers) => {
                 let Merged { matches, peers } =
-                    peers.ask(library, &query, &matches, options.limit)?;
+                    PeerSearch::new(query.clone(), matches, options.limit)
+                        .run(library, &**peers)?;
                 (matches, Some(peers))
             }
             None => (matches.into_iter().map(HeldMatch::from).collect(), None),
         };
-        Ok(SearchAnswer { query: name, matches, unverified, peers })
+        Ok(search.answer(matches, unverified, peers))
     }
 }
 

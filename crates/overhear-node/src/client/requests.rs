@@ -9,7 +9,7 @@ use std::time::{Duration, Instant};
 use axum::body::{Body, Bytes};
 use axum::http::header::CONTENT_TYPE;
 use axum::http::{Method, Request};
-use overhear_library::{Library, Match, Merged, Query};
+use overhear_library::{Library, Merged, PeerSearch};
 use overhear_swarm::{
     Invitation, LOCK_RETRY_INTERVAL, LOCK_TIMEOUT, Member, OpenTicket, Peering, Removal, Settings,
     Spread, Status,
@@ -119,16 +119,9 @@ impl Client {
         self.call(Method::POST, "/api/peers/leave")
     }
 
-    /// Asks the peers, and returns the best `limit` of their matches and the `local` ones.
-    pub fn ask(
-        &self,
-        library: &Library,
-        query: &Query,
-        local: &[Match],
-        limit: usize,
-        spread: &Spread,
-    ) -> Result<Merged> {
-        let search = spread.search_for(query, limit)?;
+    /// Asks the peers, and returns the best of their matches and the local ones.
+    pub fn ask(&self, library: &Library, asked: &PeerSearch, spread: &Spread) -> Result<Merged> {
+        let search = spread.search_for(asked)?;
         let body = postcard::to_stdvec(&search).map_err(io::Error::other)?;
         let request = Request::post("/api/peers/ask")
             .header(CONTENT_TYPE, "application/octet-stream")
@@ -136,7 +129,7 @@ impl Client {
         let reply = self.fetch(request, search.timeout)?;
         let (report, members): (_, Vec<Member>) =
             postcard::from_bytes(&reply).map_err(io::Error::other)?;
-        Ok(overhear_swarm::merge(library, (query, local, limit), report, &members)?)
+        Ok(overhear_swarm::merge(library, asked, report, &members)?)
     }
 
     /// A request without a body, whose answer is JSON.

@@ -59,7 +59,7 @@ impl<T: PlayedTrack> Scanner<T> {
     pub fn start(searcher: Searcher, recording: Recording, span: Span) -> Self {
         Self {
             reader: PeakReader::start(recording, span, searcher.control().clone()),
-            follower: Follower::new(Distortion::Any, searcher.control().clone()),
+            follower: Follower::new(Distortion::Moderate, searcher.control().clone()),
             assembler: PlayAssembler::new(span.from_seconds),
             from_seconds: span.from_seconds,
             state: ScanState::Reading,

@@ -122,7 +122,7 @@ impl Query {
     pub fn search(&self, searcher: &Searcher, limit: usize) -> Result<Findings> {
         let (view, control) = (&searcher.view(), searcher.control());
         let mut hits = match self {
-            Self::Find(clip) => clip::search(view, clip, control)?,
+            Self::Find(clip) => clip::search(view, clip, limit, control)?,
             Self::Similar(descriptor) => similar::search(view, descriptor, limit, control)?,
             Self::Hum(hum) => hum::search(view, hum, limit, control)?,
             Self::Phrase(phrase) => return phrase::search(searcher, phrase, limit),
@@ -141,9 +141,25 @@ impl Query {
     /// The query as peers get it, which may be shorter.
     pub fn for_peers(&self) -> Self {
         match self {
-            Self::Find(clip) => Self::Find(clip.best_window()),
+            Self::Find(clip) => Self::Find(clip.for_peers()),
             Self::Similar(_) | Self::Hum(_) | Self::Phrase(_) | Self::Versions(_) => self.clone(),
         }
+    }
+
+    /// A larger query for peers, for when nobody is sure of a match for the first. Its answers replace
+    /// the first one's guesses.
+    pub fn second_for_peers(&self) -> Option<Self> {
+        if let Self::Find(clip) = self { clip.with_coarse_map().map(Self::Find) } else { None }
+    }
+
+    /// Whether a guess is worth showing. For `find` it only stands until the second query.
+    pub fn lists_guesses(&self) -> bool {
+        !matches!(self, Self::Find(_))
+    }
+
+    /// Whether the lack of a match may just mean that the audio is too short.
+    pub fn is_short(&self) -> bool {
+        matches!(self, Self::Find(clip) if clip.is_short())
     }
 
     /// A vector whose cosine with that of another query of the same kind tells how alike they are.

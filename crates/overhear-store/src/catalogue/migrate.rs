@@ -44,6 +44,8 @@ pub fn from_format_1(db: &Connection, written_ns: i64) -> Result<()> {
             SELECT id, path, offline, bytes, modified_ns, ?1, recipe, hash, reason FROM old_files",
         [written_ns],
     )?;
+    // Format 1 refused tracks under two seconds. No recipe is 0, so the next scan reads them again.
+    run(db, "UPDATE files SET recipe = 0 WHERE reason LIKE 'is too short%'", [])?;
 
     let roots = rows(db, "SELECT path FROM roots", [], |row| sql::path(row, 0))?;
     let mut folders = Folders { db, roots: roots.into_iter().collect(), ids: HashMap::new() };

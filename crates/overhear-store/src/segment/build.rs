@@ -10,7 +10,9 @@ use super::layout::{self, Extent, Section, Slot, Trailer, kind};
 use super::{Column, RecordRef, postings, sound};
 
 /// Keeps the votes for one track's end apart from those for the next one's start.
-const TICKS_BETWEEN_TRACKS: u32 = 512;
+const TICKS_BETWEEN_TRACKS: u32 = 560;
+/// Each track starts on every grid that votes are counted on, so its place changes no result.
+const TRACK_ALIGNMENT_TICKS: u32 = 80;
 
 /// Writes sections one after another, and keeps their table.
 pub struct SectionWriter<'a> {
@@ -76,7 +78,7 @@ pub(super) fn write(
     let mut first_tick = TICKS_BETWEEN_TRACKS;
     for (&entry, record) in entries.iter().zip(records) {
         slots.push(Slot { entry, first_tick, ticks: record.ticks });
-        first_tick += record.ticks + TICKS_BETWEEN_TRACKS;
+        first_tick += record.ticks.next_multiple_of(TRACK_ALIGNMENT_TICKS) + TICKS_BETWEEN_TRACKS;
     }
     out.close(kind::SLOTS, 0, cast_slice(&slots))?;
     Column::ALL.into_iter().try_for_each(|column| write_column(&mut out, column, records))?;

@@ -8,6 +8,10 @@ use std::ops::Range;
 use overhear_analysis::peaks::Peak;
 
 const PAGE_BITS: u32 = 16;
+/// The bits of a word that hold the rank.
+pub const RANK_MASK: u32 = 7;
+/// Those that hold the pitch, which lie just above them.
+pub const CENTS_MASK: u32 = 0xfff8;
 
 pub(super) fn encode(peaks: &[Peak]) -> Vec<u8> {
     let Some(last) = peaks.last() else { return Vec::new() };
@@ -49,6 +53,22 @@ impl<'a> StoredPeaks<'a> {
         self.words.get(place).map(|word| unpack(page, *word))
     }
 
+    /// A time that no peak is after, if there are any.
+    pub fn end_tick(self) -> Option<u32> {
+        self.nth(self.len().checked_sub(1)?).map(|last| last.tick)
+    }
+
+    /// Each page's number and its words, for code that reads many at once.
+    pub fn pages(self) -> impl Iterator<Item = (usize, &'a [u32])> {
+        (0..self.page_ends.len()).map(move |page| (page, self.page(page)))
+    }
+
+    #[inline]
+    fn page(self, page: usize) -> &'a [u32] {
+        let start = page.checked_sub(1).map_or(0, |before| self.page_ends[before]);
+        self.words.get(start as usize..self.page_ends[page] as usize).unwrap_or_default()
+    }
+
     /// In order of time.
     pub fn all(self) -> impl Iterator<Item = Peak> + 'a {
         self.during(0..u32::MAX)
@@ -59,9 +79,7 @@ impl<'a> StoredPeaks<'a> {
     pub fn during(self, ticks: Range<u32>) -> impl Iterator<Item = Peak> + 'a {
         let pages = (ticks.start >> PAGE_BITS) as usize..self.page_ends.len();
         let peaks = pages.flat_map(move |page| {
-            let start = page.checked_sub(1).map_or(0, |before| self.page_ends[before]);
-            let words = self.words.get(start as usize..self.page_ends[page] as usize);
-            let words = words.unwrap_or_default();
+            let words = self.page(page);
             let peak = move |word: &u32| unpack(page, *word);
             words[words.partition_point(|word| peak(word).tick < ticks.start)..].iter().map(peak)
         });
@@ -69,8 +87,9 @@ impl<'a> StoredPeaks<'a> {
     }
 }
 
+/// The peak in a word of this page.
 #[inline]
-fn unpack(page: usize, word: u32) -> Peak {
+pub fn unpack(page: usize, word: u32) -> Peak {
     let tick = (page as u32) << PAGE_BITS | word >> PAGE_BITS;
     Peak { tick, cents: word as u16 >> 3, rank: word as u8 & 7 }
 }

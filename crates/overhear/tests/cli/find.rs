@@ -17,6 +17,11 @@ fn a_damaged_clip_gives_its_track_place_tempo_and_pitch() {
     let sandbox = library();
     for (seed, seconds, tempo, semitones, snr_db) in [
         (0, 2.0, 1.0, 0.0, 40.0),
+        (2, 5.0, 1.0, 0.0, -16.0),
+        (1, 8.0, 0.52, 0.0, 30.0),
+        (3, 5.0, 1.95, 0.0, 30.0),
+        (4, 6.0, 1.0, -6.8, 30.0),
+        (2, 6.0, 1.35, 5.2, 30.0),
         (1, 5.0, 1.0, 0.0, -3.0),
         (3, 5.0, 1.1, 0.0, 10.0),
         (4, 5.0, 0.9, 2.0, 10.0),
@@ -31,6 +36,71 @@ fn a_damaged_clip_gives_its_track_place_tempo_and_pitch() {
         assert!(is_at(only, &format!("{seed}.wav"), 7.0, 0.06), "{only}");
         assert!(near(&only["tempo"], tempo.into(), 0.012), "{only}");
         assert!(near(&only["pitch"], semitones.into(), 0.06), "{only}");
+    }
+}
+
+#[test]
+fn a_second_is_enough_for_a_track_and_a_clip_and_a_short_miss_says_so() {
+    let sandbox = library();
+    sandbox.write_audio("music/jingle.wav", part(&music(50, 6.0), 2.0, 3.0));
+    sandbox.lines("index music");
+    sandbox.write_audio("spot.wav", &music(50, 6.0));
+    assert!(is_at(&sandbox.matches("find spot.wav")[0], "jingle.wav", -2.0, 0.05));
+    assert!(is_at(&sandbox.matches("find music/3.wav --from 9 --to 10")[0], "3.wav", 9.0, 0.05));
+    assert_eq!(sandbox.matches("similar music/jingle.wav").len(), 6);
+
+    sandbox.write_audio("unknown.wav", &music(60, 6.0));
+    assert_eq!(sandbox.json("find unknown.wav --to 2")["too_short"], true);
+    let said = String::from_utf8(sandbox.run("find unknown.wav --to 2").stdout).unwrap();
+    assert!(said.contains("too short to tell"), "{said}");
+}
+
+#[test]
+fn every_copy_is_listed_whether_the_clip_is_clean_or_faint() {
+    let sandbox = Sandbox::new();
+    // The piece repeats, so each copy has several places that compete for the shortlist.
+    let piece = music(1, 6.0).repeat(3);
+    (0..30).for_each(|n| sandbox.write_audio(&format!("music/{n}.wav"), &piece[100 * n..]));
+    sandbox.lines("index music");
+    for snr_db in [40.0, -14.0] {
+        sandbox.write_audio("clip.wav", &with_noise(part(&piece, 7.0, 12.0), snr_db, 1));
+        assert_eq!(sandbox.matches("find clip.wav --limit 100").len(), 30, "{snr_db}");
+        assert_eq!(sandbox.matches("find clip.wav --limit 20").len(), 20, "{snr_db}");
+    }
+}
+
+#[test]
+fn results_do_not_depend_on_how_tracks_lie_in_segments() {
+    let (forwards, backwards) = (library(), Sandbox::new());
+    for seed in (0..6).rev() {
+        backwards.write_audio(&format!("music/{seed}.wav"), &music(seed, 24.0));
+        backwards.lines("index music");
+    }
+    for (seed, snr_db) in (0..6).zip([-4.0, -8.0, -12.0, -16.0, -19.0, -22.0]) {
+        let played = performance(seed, 24.0, [1.05, 1.0][seed.min(1) as usize], 0.0);
+        let [a, b] = [&forwards, &backwards].map(|sandbox| {
+            sandbox.write_audio("clip.wav", &with_noise(part(&played, 5.0, 9.0), snr_db, seed));
+            let matches = sandbox.matches("find clip.wav");
+            Vec::from_iter(matches.iter().map(|it| (file_name(it).to_owned(), it["score"].clone())))
+        });
+        assert_eq!(a, b, "{seed}");
+    }
+}
+
+#[test]
+fn compare_follows_a_far_tempo_and_pitch() {
+    let sandbox = Sandbox::new();
+    sandbox.write_audio("track.wav", &music(1, 24.0));
+    for (tempo, semitones) in [(0.6, 0.0), (1.45, 6.4)] {
+        sandbox.write_audio("edit.wav", &performance(1, 24.0, tempo, semitones));
+        let comparison = sandbox.json("compare edit.wav track.wav");
+        let stretch = &comparison["stretches"][0];
+        assert!(near(&stretch["tempo"], tempo.into(), 0.01), "{comparison}");
+        assert!(near(&stretch["pitch"], semitones.into(), 0.1), "{comparison}");
+        assert!(
+            near(&stretch["b_start"], 0.0, 2.0) && near(&stretch["b_end"], 24.0, 2.0),
+            "{comparison}"
+        );
     }
 }
 
@@ -62,7 +132,7 @@ fn every_query_has_its_line_and_the_status_tells_the_outcome() {
     assert_eq!(lines[1].to_string(), r#"{"query":"unknown.wav","matches":[]}"#);
     assert!(is_at(&lines[2]["matches"][0], "2.wav", 0.0, 0.02));
 
-    sandbox.refuses("find music/2.wav --to 1", "too short");
+    sandbox.refuses("find music/2.wav --to 0.7", "too short");
     sandbox.refuses("find music/2.wav --from 0:30", "ends at 24.0 s");
     sandbox.refuses("find music/2.wav --from 9 --to 4", "no part from 9 s to 4 s");
 }

@@ -121,7 +121,7 @@ fn each_bad_file_gets_its_reason_and_the_run_goes_on() {
     sandbox.write("m/cut.wav", &whole[..whole.len() * 3 / 4]);
     sandbox.write("m/empty.mp3", "");
     sandbox.write("m/page.mp3", "<!DOCTYPE html><html></html>");
-    sandbox.write_audio("m/short.wav", &music(1, 1.0));
+    sandbox.write_audio("m/short.wav", &music(1, 0.7));
     sandbox.write_audio("m/silent.wav", &silence(5.0));
     symlink("nowhere", sandbox.path("m/dangling.wav")).unwrap();
     symlink(".", sandbox.path("m/loop")).unwrap();

@@ -12,7 +12,7 @@ use overhear_library::export::{TracklistFormat, tracklist};
 use overhear_library::requests::{
     Caller, QueryOptions, Request, ScanRequest, SearchAnswer, Source, parse_options,
 };
-use overhear_library::{Error, Library, Match, Merged, Peers, Query};
+use overhear_library::{Error, Library, Merged, PeerSearch, Peers};
 use overhear_swarm::{Spread, Swarm};
 use serde::{Deserialize, Serialize};
 use tokio::runtime::Handle;
@@ -94,19 +94,12 @@ fn text(answer: &SearchAnswer, format: TracklistFormat) -> String {
 struct OwnSwarm(Arc<Swarm>);
 
 impl Peers for OwnSwarm {
-    fn ask(
-        &self,
-        library: &Library,
-        query: &Query,
-        local: &[Match],
-        limit: usize,
-    ) -> Result<Merged, Error> {
-        let asking =
-            async { self.0.ask(Spread::default().search_for(query, limit)?).await?.end().await };
+    fn ask(&self, library: &Library, search: &PeerSearch) -> Result<Merged, Error> {
+        let asking = async { self.0.ask(Spread::default().search_for(search)?).await?.end().await };
         let report =
             Handle::current().block_on(asking).map_err(|error: overhear_swarm::Error| {
                 Error::Peers { code: error.code().into(), cause: error.into() }
             })?;
-        overhear_swarm::merge(library, (query, local, limit), report, &self.0.members())
+        overhear_swarm::merge(library, search, report, &self.0.members())
     }
 }

@@ -10,10 +10,11 @@ use axum::http::{StatusCode, Uri};
 use axum::response::IntoResponse;
 use futures_util::{StreamExt, stream};
 use overhear_library::requests::{PreparedSearch, QueryOptions, SearchAnswer, parse_options};
-use overhear_library::{Findings, Merged, to_json};
+use overhear_library::{Findings, Merged, PeerSearch, Unverified, to_json};
 use overhear_overlay::{MAX_MESSAGE_BYTES, Report};
-use overhear_swarm::{Peering, Spread, Swarm};
+use overhear_swarm::{Peering, RunningSearch, Spread, Swarm};
 use serde::Serialize;
+use tokio::runtime::Handle;
 use utoipa::ToSchema;
 use utoipa_axum::routes;
 
@@ -42,29 +43,40 @@ struct PeerSearchLine {
     done: bool,
 }
 
-/// What each line of one search is made from.
+/// A search that is under way, and what its lines are made from.
 struct Lines {
+    node: Arc<Node>,
     swarm: Arc<Swarm>,
-    search: PreparedSearch,
-    local: Findings,
+    spread: Spread,
+    prepared: PreparedSearch,
+    unverified: Vec<Unverified>,
+    asked: Arc<PeerSearch>,
+    running: RunningSearch,
 }
 
 impl Lines {
-    async fn line(self: Arc<Self>, node: Arc<Node>, report: Report, done: bool) -> Reply<String> {
-        blocking(node, move |node| {
-            let PreparedSearch { name, query, options } = &self.search;
-            let Findings { matches, unverified } = self.local.clone();
-            let Merged { matches, peers } = overhear_swarm::merge(
-                &node.library,
-                (query, &matches, options.limit),
-                report,
-                &self.swarm.members(),
-            )?;
-            let answer =
-                SearchAnswer { query: name.clone(), matches, unverified, peers: Some(peers) };
-            Ok(format!("{}\n", to_json(&PeerSearchLine { answer, done })))
+    /// Waits for news. Returns its line, and whether that is the last.
+    async fn next(&mut self) -> Reply<(String, bool)> {
+        let (report, is_over) = self.running.next().await?;
+        self.line(report, is_over).await
+    }
+
+    async fn line(&mut self, report: Report, is_over: bool) -> Reply<(String, bool)> {
+        let (asked, members) = (self.asked.clone(), self.swarm.members());
+        let (Merged { matches, peers }, second) = blocking(self.node.clone(), move |node| {
+            let shown =
+                asked.shown(overhear_swarm::merge(&node.library, &asked, report, &members)?);
+            let second = is_over.then(|| asked.second(&shown)).flatten();
+            Ok((shown, second))
         })
-        .await
+        .await?;
+        let done = is_over && second.is_none();
+        if let Some(second) = second {
+            self.running = self.swarm.ask(self.spread.search_for(&second)?).await?;
+            self.asked = Arc::new(second);
+        }
+        let answer = self.prepared.answer(matches, self.unverified.clone(), Some(peers));
+        Ok((format!("{}\n", to_json(&PeerSearchLine { answer, done })), done))
     }
 }
 
@@ -89,30 +101,25 @@ async fn search_peers(
     let swarm = node.peering.swarm().await?;
     spread.checked()?;
     let place = node.queue.enter().ok_or_else(ApiError::busy)?;
-    let (upload, library) = (Upload::receive(body).await?, node.library.clone());
-    let (asked, lines) = at_once(place, move |caller| {
+    let upload = Upload::receive(body).await?;
+    let mut lines = at_once(place, move |caller| {
         let (request, _file) = parsed.with_body(upload)?;
-        let search = request.prepare(&library, &caller)?;
-        let for_peers = spread.search_for(&search.query, search.options.limit)?;
-        let asked = tokio::runtime::Handle::current().block_on(swarm.ask(for_peers))?;
-        let local = library.findings(&search.query, &search.options)?;
-        Ok((asked, Arc::new(Lines { swarm, search, local })))
+        let prepared = request.prepare(&node.library, &caller)?;
+        // The peers work while this library does.
+        let asked = PeerSearch::new(prepared.query.clone(), Vec::new(), prepared.options.limit);
+        let running = Handle::current().block_on(swarm.ask(spread.search_for(&asked)?))?;
+        let Findings { matches, unverified } =
+            node.library.findings(&prepared.query, &prepared.options)?;
+        let asked = Arc::new(PeerSearch { local: matches, ..asked });
+        Ok(Lines { node, swarm, spread, prepared, unverified, asked, running })
     })
     .await?;
-    let first = lines.clone().line(node.clone(), Report::default(), false).await?;
-    let rest = stream::unfold(Some(asked), move |asked| {
-        let (lines, node) = (lines.clone(), node.clone());
-        async move {
-            let mut asked = asked?;
-            let next: Reply<_> = async {
-                let (report, done) = asked.next().await?;
-                Ok((lines.line(node, report, done).await?, done))
-            }
-            .await;
-            let (line, done) =
-                next.unwrap_or_else(|error| (format!("{}\n", to_json(&error)), true));
-            Some((line, (!done).then_some(asked)))
-        }
+    let (first, _) = lines.line(Report::default(), false).await?;
+    let rest = stream::unfold(Some(lines), async |lines| {
+        let mut lines = lines?;
+        let next = lines.next().await;
+        let (line, done) = next.unwrap_or_else(|error| (format!("{}\n", to_json(&error)), true));
+        Some((line, (!done).then_some(lines)))
     });
     let body = Body::from_stream(stream::iter([first]).chain(rest).map(Ok::<_, Infallible>));
     Ok(([(CONTENT_TYPE, "application/x-ndjson")], body).into_response())

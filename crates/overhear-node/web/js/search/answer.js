@@ -13,6 +13,8 @@ import { state } from "../state.js";
 import { QUESTIONS } from "./kinds.js";
 import { resultCard } from "./result.js";
 
+const TOO_SHORT = "The clip was too short to tell. Try one of five seconds or more.";
+
 /**
  * @param {Kind} kind
  * @param {Query} query
@@ -46,7 +48,7 @@ export async function answer(kind, { audio, track, seconds }, withPeers, signal,
   let children = [];
   const call = { body: audio, query: { track: track?.id }, signal };
   for await (const line of lines("POST", withPeers ? `peers/search/${kind}` : kind, call)) {
-    const { matches, peers, done = true } = /** @type {Answer} */ (line);
+    const { matches, peers, too_short, done = true } = /** @type {Answer} */ (line);
     const tracks = matches.flatMap((match) => match.id ?? []).join();
     // The first line has every local match.
     if (kind === "hum" && audio && tracks)
@@ -70,7 +72,7 @@ export async function answer(kind, { audio, track, seconds }, withPeers, signal,
 
     const nothing =
       withPeers || state.status?.tracks
-        ? notice("search", "No match", QUESTIONS[kind].noMatch)
+        ? notice("search", "No match", too_short ? TOO_SHORT : QUESTIONS[kind].noMatch)
         : emptyLibrary();
     children = [
       summary.hasChildNodes() && summary,

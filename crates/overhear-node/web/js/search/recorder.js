@@ -2,7 +2,7 @@
 
 import { pitchOf } from "./pitch.js";
 
-const SLICE_MS = 500;
+const SLICE_MS = 100;
 const QUIETEST_DB = -60;
 
 /** @type {Record<string, string>} */

@@ -16,8 +16,8 @@ import { record } from "./recorder.js";
 import { liveTrace } from "./trace.js";
 
 /** While it listens for a recording, it tries what it has this often. */
-const TRY_EVERY_MS = 1500;
-const FIRST_TRY_MS = 3200;
+const TRY_EVERY_MS = 750;
+const FIRST_TRY_MS = 1200;
 
 /** @param {(query: Query | undefined) => void} onQuery */
 export function stage(onQuery) {

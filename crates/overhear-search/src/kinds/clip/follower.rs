@@ -11,14 +11,14 @@ use overhear_control::Control;
 use overhear_store::segment::Column;
 
 use super::parameters::{
-    CLEAR_SHARE, FOLLOW_WINDOW_TICKS, HISTORY_TICKS, MAX_REPLACED_TICKS, MAX_TRACES,
+    CLEAR_SHARE, FAR_STAGES, FOLLOW_WINDOW_TICKS, HISTORY_TICKS, MAX_REPLACED_TICKS, MAX_TRACES,
     MAX_UNHEARD_TICKS, NOISY, PASSAGE_MARGIN, RECOGNISED_EVIDENCE, RIVAL_FACTOR, RIVAL_MARGIN,
     Stage, UNCHANGED, WARPED, WARPED_AND_NOISY,
 };
 use super::passage::TracedPassage;
 use super::query::Clip;
 use super::score::threshold;
-use super::search::search_window;
+use super::stage::search_window;
 use super::trace::Trace;
 use super::window::{QueryWindow, peaks_during};
 use crate::Result;
@@ -29,7 +29,9 @@ use crate::view::View;
 pub enum Distortion {
     /// Only by its codec.
     Codec,
-    /// In any way that `find` allows for: noise, tempo and pitch.
+    /// By noise, and by a moderate change of tempo and pitch.
+    Moderate,
+    /// Also by the greatest changes that `find` allows for.
     Any,
 }
 
@@ -196,6 +198,11 @@ impl Follower {
                 2 => self.start_traces(view, peaks, window, &NOISY),
                 3 => self.start_traces(view, peaks, window, &WARPED_AND_NOISY),
                 _ => {}
+            }
+        }
+        for stage in &FAR_STAGES {
+            if self.distortion == Distortion::Any && !self.is_recognised() {
+                self.start_traces(view, peaks, window, stage);
             }
         }
     }

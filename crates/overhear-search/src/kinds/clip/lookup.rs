@@ -10,7 +10,7 @@ use overhear_store::segment::triplets::{Triplet, for_each_triplet};
 
 use super::parameters::{
     ANCHOR_MARGIN_CENTS, ANCHOR_RANGE_CENTS, GAP_TOLERANCE_TICKS, INTERVAL_TOLERANCE_SHARE,
-    LOG_CHANCE_PER_WEAKNESS, NEIGHBOUR_CELL_CHANCE, SEEK_COST_POSTINGS, Stage,
+    LOG_CHANCE_PER_WEAKNESS, NEIGHBOUR_CELL_CHANCE, SEEK_COST_POSTINGS, SEGMENT_POSTINGS, Stage,
 };
 use super::window::tolerance_cents;
 
@@ -101,16 +101,18 @@ pub struct Lookup<'a> {
 /// The look-ups with the best chances for their cost, up to the stage's budget. In a large library
 /// they are those of the rare triplets.
 pub fn choose<'a>(probes: &'a [Probe], indexes: &[Postings<'_>], stage: &Stage) -> Vec<Lookup<'a>> {
+    // The cost is that of a fully merged library, so that merging changes no result.
+    let postings: usize = indexes.iter().map(|index| index.all.len()).sum();
+    let seek_cost = SEEK_COST_POSTINGS * (postings as f32 / SEGMENT_POSTINGS).max(1.0);
     let mut lookups = Vec::new();
     for probe in probes {
         let read_share = 2.0 * probe.anchor_tolerance_cents as f32 / ANCHOR_RANGE_CENTS;
         let own_cell = Cell::of(&probe.triplet);
         Cell::for_each_in(&probe.shape(), |cell| {
-            let sizes =
-                indexes.iter().map(|index| index.in_cell(cell).len()).filter(|size| *size > 0);
-            let cost: f32 = sizes.map(|size| size as f32 * read_share + SEEK_COST_POSTINGS).sum();
+            let size: usize = indexes.iter().map(|index| index.in_cell(cell).len()).sum();
+            let cost = size as f32 * read_share + seek_cost;
             let cell_chance = if cell == own_cell { 1.0 } else { NEIGHBOUR_CELL_CHANCE };
-            if cost > 0.0 {
+            if size > 0 {
                 let cost_per_chance = cost / (probe.stored_chance * cell_chance);
                 lookups.push(Lookup { probe, cell, cost_postings: cost, cost_per_chance });
             }

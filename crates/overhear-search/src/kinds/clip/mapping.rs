@@ -14,6 +14,11 @@ pub struct Mapping {
 }
 
 impl Mapping {
+    /// Whether it has exactly the track's own tempo and pitch.
+    pub fn is_unchanged(&self) -> bool {
+        self.tempo == 1.0 && self.cents == 0.0
+    }
+
     pub fn track_tick_at(&self, query_tick: f64) -> f64 {
         self.track_tick + (query_tick - self.query_tick) * self.tempo
     }

@@ -2,10 +2,14 @@
 //!
 //! The clip is summarised as spectral peaks (`query`) and cut into windows of a few seconds.
 //! Triplets of a window's peaks are looked up in the index (`lookup`), and vote for candidate places
-//! (`vote`). Each candidate is verified against all the peaks that are stored there (`window`), and
-//! `search` joins the windows' results.
+//! (`vote`). Each candidate is verified against all the peaks that are stored there (`window`,
+//! `stage`). That is enough for a clean clip.
 //!
-//! The same steps follow tracks through a long recording (`follower`, `trace`), and tell whether two
+//! A faint clip keeps too few of the track's peaks. Its evidence map is slid over every track
+//! (`dense`), and the best places are aligned (`overlay`). The `judge` decides on those, and on the
+//! index's doubtful candidates. `search` runs all these steps in turn.
+//!
+//! The steps of the index also follow tracks through a long recording (`follower`, `trace`), and tell whether two
 //! tracks are one recording (`copies`).
 //!
 //! | Word | Meaning |
@@ -19,14 +23,18 @@
 //! | passage | A stretch of a long recording in which one track plays without a jump |
 
 pub(crate) mod copies;
+mod dense;
 pub(crate) mod follower;
+mod judge;
 mod lookup;
 mod mapping;
+mod overlay;
 pub(crate) mod parameters;
 pub(crate) mod passage;
 mod query;
 pub(crate) mod score;
 mod search;
+mod stage;
 mod trace;
 mod vote;
 mod window;
@@ -34,3 +42,4 @@ mod window;
 pub use query::Clip;
 pub(crate) use query::{hear, routing_vector};
 pub(crate) use search::search;
+pub use search::{JudgedCandidate, judged_candidates};

@@ -4,7 +4,8 @@ use overhear_store::json::rounded;
 use overhear_store::segment::postings::Postings;
 
 use super::parameters::{
-    BASE_THRESHOLD, HALF_SCORE_EVIDENCE, SECOND, THRESHOLD_PER_LOG_SIZE, UNIT_LIBRARY_POSTINGS,
+    BASE_LOG_ODDS, BASE_THRESHOLD, HALF_SCORE_EVIDENCE, LOG_ODDS_PER_LOG_SIZE, SECOND,
+    THRESHOLD_PER_LOG_SIZE, UNIT_LIBRARY_POSTINGS,
 };
 use crate::Details;
 use crate::view::View;
@@ -19,6 +20,11 @@ pub fn library_size(view: &View<'_>) -> f32 {
 /// The evidence that a match needs. It rises with the number of places that could match by chance.
 pub fn threshold(view: &View<'_>) -> f32 {
     BASE_THRESHOLD + THRESHOLD_PER_LOG_SIZE * library_size(view).ln()
+}
+
+/// The log odds that the judge must give a match. They rise in the same way.
+pub fn min_log_odds(view: &View<'_>) -> f32 {
+    BASE_LOG_ODDS + LOG_ODDS_PER_LOG_SIZE * library_size(view).ln()
 }
 
 /// From 0 to 1.

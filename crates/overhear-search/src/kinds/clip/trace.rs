@@ -11,7 +11,7 @@ use super::parameters::{
     TRACK_EDGE_TICKS,
 };
 use super::passage::{Passage, TracedPassage};
-use super::search::VerifiedCandidate;
+use super::stage::VerifiedCandidate;
 use super::window::{PeakEvidence, PeakId, QueryWindow};
 
 /// A running sum of evidence: the most that it has reached, and how far it is below that now.

@@ -13,8 +13,8 @@ use overhear_store::segment::postings::{Posting, Postings};
 use super::lookup::{self, Lookup, MatchingPostings};
 use super::mapping::Mapping;
 use super::parameters::{
-    CHANCE_EXPONENT, MIN_RARITY_POSTINGS, MIN_WEIGHT, PITCH_GRID_CENTS, RARITY_PSEUDOCOUNT, Stage,
-    WEIGHT_OFFSET, WEIGHT_PER_RARITY_BIT,
+    CHANCE_EXPONENT, MAX_VOTING_REACH_TICKS, MIN_RARITY_POSTINGS, MIN_WEIGHT, PITCH_GRID_CENTS,
+    RARITY_PSEUDOCOUNT, Stage, WEIGHT_OFFSET, WEIGHT_PER_RARITY_BIT,
 };
 use super::score::library_size;
 use crate::view::View;
@@ -26,7 +26,7 @@ const PAGE_BITS: u32 = 18;
 /// A place that has enough votes to be worth verifying.
 pub struct Candidate<'a> {
     pub track: Stored<'a>,
-    /// Its tempo is 1 until it is verified.
+    /// It has the stage's tempo until it is verified.
     pub mapping: Mapping,
     /// The sum of its votes' weights.
     support: u16,
@@ -53,7 +53,10 @@ pub fn candidates<'a>(
     stage: &Stage,
 ) -> Vec<Candidate<'a>> {
     let indexes: Vec<Postings<'_>> = view.segments().iter().map(Postings::of).collect();
-    let probes = lookup::probes(peaks, stage);
+    let probes = match stage.tempo {
+        1.0 => lookup::probes(peaks, stage),
+        tempo => lookup::probes(&at_tracks_tempo(peaks, middle_tick, tempo), stage),
+    };
     let lookups = lookup::choose(&probes, &indexes, stage);
     let by_segment: Vec<_> =
         indexes.iter().map(|index| MatchingPostings::read(*index, &lookups)).collect();
@@ -89,6 +92,19 @@ pub fn candidates<'a>(
     }
     counter.keep_best();
     counter.candidates
+}
+
+/// The peaks as they would be without a change of tempo. The middle stays where it is, and their ticks
+/// may wrap round below 0.
+fn at_tracks_tempo(peaks: &[Peak], middle_tick: u32, tempo: f32) -> Vec<Peak> {
+    let rescale = |peak: &Peak| {
+        let ticks = (tempo * peak.tick.wrapping_sub(middle_tick) as i32 as f32) as i32;
+        // A peak is ranked within a fixed time, which holds more of a faster track.
+        let rank = ((f32::from(peak.rank) + 0.5) / tempo) as u8;
+        let tick = middle_tick.wrapping_add_signed(ticks);
+        (ticks.abs() <= MAX_VOTING_REACH_TICKS).then_some(Peak { tick, rank, ..*peak })
+    };
+    peaks.iter().filter_map(rescale).collect()
 }
 
 impl Vote {
@@ -162,7 +178,7 @@ impl<'a, 'v> VoteCounter<'a, 'v> {
     fn new(view: &'v View<'a>, stage: &'v Stage, middle_tick: u32) -> Self {
         let pitch_bins =
             (2 * stage.pitch_change_cents as usize).div_ceil(PITCH_GRID_CENTS as usize) + 1;
-        let time_bins = (1 << PAGE_BITS) / stage.grid_ticks as usize + 2;
+        let time_bins = (1 << PAGE_BITS) / stage.grid_ticks as usize + 3;
         let growth = library_size(view).powf(stage.candidate_growth);
         Self {
             view,
@@ -179,10 +195,13 @@ impl<'a, 'v> VoteCounter<'a, 'v> {
 
     fn count_page(&mut self, segment: &'a Segment, votes: &[Vote]) {
         let half_steps_per_tick = 2.0 / self.stage.grid_ticks as f32;
+        // Tracks start on the grid, so a track's bins are the same wherever it lies in a segment.
+        let page_tick = (votes[0].page() as u32) << PAGE_BITS;
+        let first_tick = page_tick - page_tick % self.stage.grid_ticks;
         let pitch_bins = self.pitch_bins as i32;
         let bins_of = |vote: &Vote| {
             // Both are in half steps of the grid.
-            let time = ((vote.tick % (1 << PAGE_BITS)) as f32 * half_steps_per_tick) as i32;
+            let time = (((vote.tick - first_tick) as f32 + 0.5) * half_steps_per_tick) as i32;
             let pitch =
                 (i32::from(vote.cents) + self.stage.pitch_change_cents) / (PITCH_GRID_CENTS / 2);
             let bin = |grid: i32| {
@@ -229,9 +248,10 @@ impl<'a, 'v> VoteCounter<'a, 'v> {
                 continue;
             }
             let mapping = Mapping {
-                query_tick: f64::from(self.middle_tick) - f64::from(vote.query_ticks),
+                query_tick: f64::from(self.middle_tick)
+                    - f64::from(f32::from(vote.query_ticks) / self.stage.tempo),
                 track_tick: (anchor_tick - segment.slots()[slot].first_tick).into(),
-                tempo: 1.0,
+                tempo: self.stage.tempo.into(),
                 cents: vote.cents.into(),
             };
             self.candidates.push(Candidate { track: Stored { segment, slot }, mapping, support });

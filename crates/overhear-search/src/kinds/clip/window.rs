@@ -50,6 +50,8 @@ pub struct Verification {
     pub evidence: f32,
     /// How much of that evidence another piece could have given by playing some of the same notes.
     pub shared_notes_evidence: f32,
+    /// The window's tonality, times the share of the track's peaks that are missing from it.
+    pub doubt: f32,
 }
 
 impl Verification {
@@ -61,7 +63,7 @@ impl Verification {
     /// Whether the track goes on in this window as the `previous` window's mapping predicts.
     pub fn continues(&self, previous: Mapping) -> bool {
         self.evidence > CHANCE_WINDOW_EVIDENCE
-            && (self.mapping.tempo - previous.tempo).abs() < MAX_TEMPO_JUMP
+            && (self.mapping.tempo / previous.tempo - 1.0).abs() < MAX_TEMPO_JUMP
     }
 }
 
@@ -93,7 +95,8 @@ struct QueryPeak {
     rarity: f32,
 }
 
-/// A stored peak and a query's peak that may be the same one. Times count from the mapping's pivot.
+/// A stored peak and a query's peak that may be the same one. Times count from the mapping's pivot,
+/// at the track's tempo as far as that is known.
 struct PeakPair {
     track_ticks: f32,
     query_ticks: f32,
@@ -109,7 +112,8 @@ pub struct QueryWindow<'a> {
     by_pitch: Vec<QueryPeak>,
     /// Where each bucket starts in `by_pitch`, and where the last one ends.
     bucket_starts: Vec<u32>,
-    tonality: f32,
+    /// From 0 for noise to 1 for clean notes.
+    pub tonality: f32,
 }
 
 impl<'a> QueryWindow<'a> {
@@ -161,8 +165,13 @@ impl<'a> QueryWindow<'a> {
         });
         // Missing peaks count against a match only if the query is clean and tonal.
         let missing_share = 1.0 - heard / stored.max(1.0);
-        let shared_notes_evidence = SHARED_NOTES_EVIDENCE * self.tonality * missing_share;
-        Verification { mapping, evidence, shared_notes_evidence }
+        let doubt = self.tonality * missing_share;
+        Verification {
+            mapping,
+            evidence,
+            shared_notes_evidence: SHARED_NOTES_EVIDENCE * doubt,
+            doubt,
+        }
     }
 
     /// Gives `visit` the evidence of each stored peak that `mapping` puts in the window.
@@ -176,7 +185,10 @@ impl<'a> QueryWindow<'a> {
         let track_ticks = track_tick(self.ticks.start)..track_tick(self.ticks.end);
         let mut note_tick = 0;
         let mut note_discount = 0.0;
-        for stored in stored_peaks(track).during(track_ticks) {
+        // A change of pitch may take a peak to where none are picked. It is then not missing.
+        let is_in_range =
+            |stored: &Peak| PICKED_CENTS.contains(&(f32::from(stored.cents) + mapping.cents));
+        for stored in stored_peaks(track).during(track_ticks).filter(is_in_range) {
             let query_tick = mapping.query_tick_at(stored.tick.into());
             let tick = (query_tick - f64::from(self.ticks.start)) as f32;
             let (density, query_peak) =
@@ -218,9 +230,9 @@ impl<'a> QueryWindow<'a> {
     }
 
     /// Takes the tempo that most pairs of peaks support, and refines it by robust least squares.
-    fn fit(&self, track: Stored<'_>, rough: Mapping) -> Mapping {
+    pub fn fit(&self, track: Stored<'_>, rough: Mapping) -> Mapping {
         let pairs = self.pairs(track, rough);
-        let mut tempo = best_supported_tempo(&pairs).unwrap_or(rough.tempo as f32);
+        let mut tempo = best_supported_tempo(&pairs).unwrap_or(1.0);
         let (mut offset, mut cents) = (0.0, 0.0);
         for outlier_ticks in OUTLIER_TICKS {
             // The weighted sums for a regression of the error in time (y) on time (x).
@@ -245,14 +257,16 @@ impl<'a> QueryWindow<'a> {
         Mapping {
             query_tick: rough.query_tick,
             track_tick: rough.track_tick + f64::from(offset),
-            tempo: tempo.clamp(1.0 - MAX_TEMPO_CHANGE, 1.0 + MAX_TEMPO_CHANGE).into(),
+            tempo: (rough.tempo
+                * f64::from(tempo.clamp(1.0 - MAX_TEMPO_CHANGE, 1.0 + MAX_TEMPO_CHANGE)))
+            .clamp(TEMPI.start, TEMPI.end),
             cents: rough.cents + cents,
         }
     }
 
-    /// The pairs of peaks that could be the same at some tempo.
+    /// The pairs of peaks that could be the same at some tempo near the rough one.
     fn pairs(&self, track: Stored<'_>, rough: Mapping) -> Vec<PeakPair> {
-        let fastest = Mapping { tempo: 1.0 + f64::from(MAX_TEMPO_CHANGE), ..rough };
+        let fastest = Mapping { tempo: rough.tempo * (1.0 + f64::from(MAX_TEMPO_CHANGE)), ..rough };
         let track_tick = |tick: u32| fastest.track_tick_at(tick.into()) as u32;
         let reachable = track_tick(self.ticks.start)..track_tick(self.ticks.end);
         let pivot_tick = (rough.query_tick - f64::from(self.ticks.start)) as f32;
@@ -262,7 +276,7 @@ impl<'a> QueryWindow<'a> {
             let cents = f32::from(stored.cents) + rough.cents;
             let reach_cents = tolerance_cents(cents as i32) + ROUGH_ERROR_CENTS;
             for peak in self.near(cents, reach_cents) {
-                let query_ticks = peak.tick - pivot_tick;
+                let query_ticks = (peak.tick - pivot_tick) * rough.tempo as f32;
                 let error_cents = peak.cents - cents;
                 let reach_ticks = MAX_TEMPO_CHANGE * query_ticks.abs() + ROUGH_ERROR_TICKS;
                 if (track_ticks - query_ticks).abs() <= reach_ticks

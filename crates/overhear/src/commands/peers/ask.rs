@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use anyhow::Result;
-use overhear_library::{Error, Library, Match, Merged, Peers, Query, Reach};
+use overhear_library::{Error, Library, Merged, PeerSearch, Peers, Reach};
 use overhear_node::client::Client;
 use overhear_swarm::Spread;
 
@@ -42,14 +42,8 @@ struct ThroughClient {
 }
 
 impl Peers for ThroughClient {
-    fn ask(
-        &self,
-        library: &Library,
-        query: &Query,
-        local: &[Match],
-        limit: usize,
-    ) -> Result<Merged, Error> {
-        let merged = self.client.ask(library, query, local, limit, &self.spread);
+    fn ask(&self, library: &Library, search: &PeerSearch) -> Result<Merged, Error> {
+        let merged = self.client.ask(library, search, &self.spread);
         merged.map_err(|error| Error::Peers { code: error.code().into(), cause: error.into() })
     }
 }

@@ -6,7 +6,6 @@ use overhear_library::Question;
 
 use super::Search;
 use crate::Outcome;
-use crate::commands::microphone;
 use crate::commands::table::TableArguments;
 use crate::context::Context;
 
@@ -26,23 +25,19 @@ pub struct SearchCommand {
 #[derive(clap::Args)]
 #[command(mut_arg("queries", |files| files.required(false).required_unless_present("mic")))]
 struct Microphone {
-    /// Record the query from the microphone, for this many seconds [default: 10]
+    /// Record the query from the microphone, for this many seconds; `find` stops at a match [default: 10]
     #[arg(long, value_name = "SECONDS", num_args = 0..=1, default_missing_value = "10")]
-    #[arg(conflicts_with = "queries", value_parser = clap::value_parser!(u32).range(2..=60))]
+    #[arg(conflicts_with = "queries", value_parser = clap::value_parser!(u32).range(1..=60))]
     mic: Option<u32>,
 }
 
 impl SearchCommand {
-    pub fn run(mut self, context: &Context) -> Result<Outcome> {
+    pub fn run(self, context: &Context) -> Result<Outcome> {
         if let Some(table) = self.table.filter(TableArguments::is_given) {
             return table.run(context, &self.search);
         }
-        let seconds = self.microphone.and_then(|microphone| microphone.mic);
-        let recording = seconds.map(microphone::record).transpose()?;
-        if recording.is_some() {
-            self.search.queries = vec!["-".into()];
-        }
-        self.search.run(context, &self.question, recording.as_ref().map(|file| file.path()))
+        let mic_seconds = self.microphone.and_then(|microphone| microphone.mic);
+        self.search.run(context, &self.question, mic_seconds)
     }
 }
 

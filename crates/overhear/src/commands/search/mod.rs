@@ -15,6 +15,7 @@ use overhear_library::{Error, Library, Question};
 use rayon::prelude::*;
 use serde::Serialize;
 
+use super::microphone::Recorder;
 use super::peers::PeerOptions;
 use crate::context::Context;
 use crate::{Outcome, advice, output};
@@ -83,22 +84,22 @@ impl Search {
         Ok(Caller { peers: self.peers.start(context)?, ..caller })
     }
 
-    /// `recording` stands for every query, if there is one.
+    /// With `mic_seconds`, the one query comes from the microphone.
     fn run(
         self,
         context: &Context,
         question: &Question,
-        recording: Option<&Path>,
+        mic_seconds: Option<u32>,
     ) -> Result<Outcome> {
         question.check().map_err(Error::from)?;
         let library = context.library()?;
         let caller = self.caller(context, &library)?;
-        let line = |name: &PathBuf| {
-            let source = source_named(&library, recording.unwrap_or(name));
+        let line_of = |name: &Path, source| {
             let request =
                 SearchRequest { question: question.clone(), source, options: self.options.clone() };
             Line::new(name, request.answer(&library, &caller))
         };
+        let line = |name: &PathBuf| line_of(name, source_named(&library, name));
         let mut matched = false;
         let mut failed = false;
         let mut print = |line: Result<Line>| -> Result<()> {
@@ -107,7 +108,10 @@ impl Search {
             failed |= line.error.is_some();
             Ok(print::line(&line, context.json, self.queries.len() > 1)?)
         };
-        if let [only] = &self.queries[..] {
+        if let Some(seconds) = mic_seconds {
+            let line = |file: &Path| line_of(Path::new("-"), Source::File(file.into()));
+            print(listen(question, seconds, &line))?;
+        } else if let [only] = &self.queries[..] {
             print(line(only))?;
         } else {
             for batch in self.queries.chunks(QUERIES_A_THREAD * rayon::current_num_threads()) {
@@ -124,5 +128,23 @@ impl Search {
             (false, true) => Outcome::Done,
             (false, false) => Outcome::NoMatch,
         })
+    }
+}
+
+/// Searches what the microphone hears. A recording is tried each second, until it is found.
+fn listen(
+    question: &Question,
+    max_seconds: u32,
+    search: &dyn Fn(&Path) -> Result<Line>,
+) -> Result<Line> {
+    let mut recorder = Recorder::start()?;
+    output::note(format!("listening for up to {max_seconds} s"));
+    let mut seconds = if matches!(question, Question::Find) { 1 } else { max_seconds };
+    loop {
+        let line = search(recorder.first(seconds)?.path())?;
+        if seconds == max_seconds || !line.answer.matches.is_empty() {
+            return Ok(line);
+        }
+        seconds = recorder.seconds().clamp(seconds + 1, max_seconds);
     }
 }

@@ -53,7 +53,8 @@ pub fn line(line: &Line, json: bool, one_of_several: bool) -> io::Result<()> {
     }
     answer.peers.iter().for_each(note_reach);
     if answer.matches.is_empty() {
-        return output::line(format!("{}: no match", answer.query));
+        let doubt = if answer.too_short { ", but the clip is too short to tell" } else { "" };
+        return output::line(format!("{}: no match{doubt}", answer.query));
     }
     if answer.matches.iter().all(|m| m.is_guess()) {
         output::line(format!("{}: nothing fits well, so these are guesses", answer.query))?;

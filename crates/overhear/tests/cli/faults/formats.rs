@@ -41,6 +41,22 @@ fn every_search_works_on_a_database_of_format_1() {
 }
 
 #[test]
+fn a_file_that_format_1_refused_as_too_short_is_read_again() {
+    let sandbox = with_database("1-swarm/ada");
+    sandbox.write_audio("music/jingle.wav", &music(1, 1.5));
+    let file = sandbox.path("music/jingle.wav");
+    let metadata = file.metadata().unwrap();
+    let modified = metadata.modified().unwrap().duration_since(std::time::UNIX_EPOCH).unwrap();
+    let refusal = "UPDATE files SET path = CAST(?1 AS BLOB), bytes = ?2, modified_ns = ?3,
+        reason = 'is too short: 1.5 s, and at least 2 s are needed' WHERE reason IS NOT NULL";
+    let values = (file.to_str().unwrap(), metadata.len() as i64, modified.as_nanos() as i64);
+    let catalogue = rusqlite::Connection::open(sandbox.path("db/catalogue.sqlite")).unwrap();
+    assert_eq!(catalogue.execute(refusal, values).unwrap(), 1);
+    drop(catalogue);
+    assert_eq!(sandbox.json("index music")["status"], "added");
+}
+
+#[test]
 fn format_1_keeps_its_swarm_shares_sheets_and_shelved_drive() {
     let (ada, bo) = (with_database("1-swarm/ada"), with_database("1-swarm/bo"));
     let tracks = ada.lines("list");

@@ -77,13 +77,18 @@ fn every_search_names_all_holders_of_a_recording_and_nothing_unshared() {
 }
 
 #[test]
-fn a_query_and_its_reply_take_under_two_kilobytes_however_long_the_clip() {
+fn a_query_and_its_reply_stay_small_however_long_the_clip() {
     let ada = Peer::holding("ada", &[]).started();
     let me = Peer::holding("me", &[]).joined(&ada);
     me.write_audio("long.wav", &music(5, 90.0));
     for kind in ["find", "hum", "similar"] {
         let cost = &me.search_reaching(1, &format!("{kind} long.wav"))["peers"];
-        assert!(cost["messages"] == 2 && cost["bytes"].as_u64().unwrap() <= 2000, "{kind}: {cost}");
+        // Nobody has the recording, so `find` asks a second time, with at most 16 kB.
+        let (messages, max_bytes) = if kind == "find" { (4, 18_000) } else { (2, 2000) };
+        assert!(
+            cost["messages"] == messages && cost["bytes"].as_u64().unwrap() <= max_bytes,
+            "{kind}: {cost}"
+        );
     }
     me.refuses("find long.wav --peers --timeout 601", "at most 600 seconds");
     me.refuses("find long.wav --peers --route random --fraction 2", "fraction");
@@ -123,6 +128,29 @@ fn commands_with_no_serve_take_turns() {
                 .spawn(|| assert_eq!(json_lines(&me.run(&search))[0]["matches"][0]["peer"], "ada"));
         }
     });
+}
+
+#[test]
+fn a_faint_clip_is_found_by_a_second_query_and_a_clean_one_needs_none() {
+    let ada = Peer::holding("ada", &[1, 2]).started();
+    let me = Peer::holding("me", &[]).joined(&ada).started();
+    let bytes = |answer: &Value| answer["peers"]["bytes"].as_u64().unwrap();
+    let clean = me.search_reaching(1, &format!("find {}", me.clip(1)));
+    assert!(holders(&clean["matches"][0]) == names("ada") && bytes(&clean) < 2200, "{clean}");
+
+    for (seed, holder) in [(2, "ada"), (9, "")] {
+        let piece = music(seed, TRACK_SECONDS);
+        me.write_audio("faint.wav", &crate::common::synth::with_noise(&piece, -17.0, 1));
+        let faint = me.search_reaching(1, "find faint.wav");
+        let reply =
+            me.api().post("/api/peers/search/find", &std::fs::read(me.path("faint.wav")).unwrap());
+        let served = String::from_utf8_lossy(reply.body()).lines().last().unwrap().parse().unwrap();
+        for answer in [faint, served] {
+            assert_eq!(holders(&answer["matches"][0]), names(holder), "{answer}");
+            assert!(answer["matches"][0]["guess"].is_null(), "{answer}");
+            assert!((12_000..19_000).contains(&bytes(&answer)), "{answer}");
+        }
+    }
 }
 
 #[test]

@@ -58,11 +58,11 @@ pub fn compare(py: Python<'_>, a: (PathBuf, String), b: (PathBuf, String)) -> Py
     let control = overhear_library::Control::default();
     let _cancel = control.cancel_on_drop();
     let request = CompareRequest { a: a.0.clone(), b: b.0.clone() };
-    in_background(py, 2, move || match request.answer(&control) {
+    match in_background(py, 2, move || request.answer(&control))? {
         Ok(comparison) => Ok(to_json(&comparison).to_string()),
         Err(Error::Search(SearchError::Unusable { path, cause })) => {
             Err(of_query(if path == a.0 { &a.1 } else { &b.1 }, cause.into()))
         }
         Err(error) => Err(of_library(error)),
-    })?
+    }
 }

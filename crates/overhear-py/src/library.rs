@@ -8,7 +8,7 @@ use overhear_library::requests::{
     Caller, ClustersRequest, DupesRequest, PlaylistRequest, QueryOptions, Request, ScanRequest,
     SearchRequest, ShowRequest, Source, parse_options, parse_question,
 };
-use overhear_library::{Event, IndexOptions, Removal, TrackFilter, to_json};
+use overhear_library::{Error, Event, IndexOptions, Removal, TrackFilter, to_json};
 use pyo3::exceptions::PyOSError;
 use pyo3::prelude::*;
 use serde::Serialize;
@@ -16,7 +16,7 @@ use serde_json::Value;
 
 use crate::arrays::at_least;
 use crate::errors::{of_library, of_query, of_value};
-use crate::running::in_background;
+use crate::running::{Reporter, in_background, reporting};
 
 #[pyclass(frozen, module = "overhear._native")]
 pub struct Library {
@@ -44,7 +44,12 @@ impl From<Audio> for Source {
 struct Job<'a> {
     library: &'a overhear_library::Library,
     options: IndexOptions,
+    /// Takes the numbers of files that are done, and of all files.
+    reporter: &'a Reporter<(usize, usize), Outcome>,
 }
+
+/// A job's answer as JSON.
+type Outcome = overhear_library::Result<String>;
 
 impl Job<'_> {
     /// Analyses what is new in the request's folders, and then answers it.
@@ -62,16 +67,31 @@ impl Job<'_> {
 }
 
 impl Library {
-    fn run<T: Serialize>(
+    /// Runs `work` in the background, and gives its result as JSON.
+    fn run<T: Serialize, E: Into<Error>>(
         &self,
         py: Python<'_>,
-        work: impl FnOnce(Job<'_>) -> PyResult<T> + Send + 'static,
+        work: impl FnOnce(Job<'_>) -> Result<T, E> + Send + 'static,
     ) -> PyResult<String> {
+        self.run_reporting(py, work, None)?.map_err(of_library)
+    }
+
+    /// `progress` is called with what `work` reports.
+    fn run_reporting<T: Serialize, E: Into<Error>>(
+        &self,
+        py: Python<'_>,
+        work: impl FnOnce(Job<'_>) -> Result<T, E> + Send + 'static,
+        progress: Option<&Bound<'_, PyAny>>,
+    ) -> PyResult<Outcome> {
         let library = self.library.clone();
         let options = IndexOptions { threads: self.threads, ..IndexOptions::default() };
         let _cancel = options.control.cancel_on_drop();
-        let work = move || Ok(to_json(&work(Job { library: &library, options })?).to_string());
-        in_background(py, self.threads.get(), work)?
+        let work = move |reporter: &Reporter<_, _>| {
+            let answer = work(Job { library: &library, options, reporter }).map_err(E::into)?;
+            Ok(to_json(&answer).to_string())
+        };
+        let on_report = |counts| progress.map_or(Ok(()), |call| call.call1(counts).map(drop));
+        reporting(py, self.threads.get(), work, on_report)
     }
 }
 
@@ -102,27 +122,24 @@ impl Library {
         prune: bool,
         reread: bool,
         exclude: Option<Vec<String>>,
-        progress: Option<Py<PyAny>>,
+        progress: Option<&Bound<'_, PyAny>>,
     ) -> PyResult<String> {
-        self.run(py, move |job| {
+        let is_followed = progress.is_some();
+        let work = move |job: Job<'_>| {
             let options = IndexOptions { prune, reread, exclude, ..job.options };
             let mut reports = Vec::new();
-            let mut called = Ok(());
-            let mut on_event = |event: Event<'_>| match (event, &progress) {
-                (Event::File(report), _) => reports.push(report.clone()),
-                (Event::Progress(now), Some(call)) if options.control.check().is_ok() => {
-                    called =
-                        Python::attach(|py| call.call1(py, (now.files_done, now.files)).map(drop));
-                    if called.is_err() {
-                        options.control.cancel();
-                    }
+            let mut on_event = |event: Event<'_>| match event {
+                Event::File(report) => reports.push(report.clone()),
+                Event::Progress(now)
+                    if is_followed && !job.reporter.report((now.files_done, now.files)) =>
+                {
+                    options.control.cancel();
                 }
                 _ => {}
             };
-            let summary = job.library.index(&paths, &options, &mut on_event);
-            called?;
-            summary.map(|_| reports).map_err(of_library)
-        })
+            job.library.index(&paths, &options, &mut on_event).map(|_| reports)
+        };
+        self.run_reporting(py, work, progress)?.map_err(of_library)
     }
 
     /// Any kind of search, or `scan`. `subject` is what messages call the audio.
@@ -136,70 +153,63 @@ impl Library {
     ) -> PyResult<String> {
         let all = json(options)?;
         let options: QueryOptions = parse_options(&all).map_err(of_library)?;
-        self.run(py, move |job| {
+        let work = move |job: Job<'_>| {
             let (folders, source) = (options.folders.clone(), audio.into());
-            let answer = match kind.as_str() {
+            match kind.as_str() {
                 "scan" => job.answer(&folders, ScanRequest { source, options }),
                 kind => parse_question(kind, &all).and_then(|question| {
                     job.answer(&folders, SearchRequest { question, source, options })
                 }),
-            };
-            answer.map_err(|error| of_query(&subject, error))
-        })
+            }
+        };
+        self.run_reporting(py, work, None)?.map_err(|error| of_query(&subject, error))
     }
 
     fn dupes(&self, py: Python<'_>, options: &str) -> PyResult<String> {
         let request: DupesRequest = parse_options(&json(options)?).map_err(of_library)?;
-        self.run(py, move |job| job.answer(&request.folders.clone(), request).map_err(of_library))
+        self.run(py, move |job| job.answer(&request.folders.clone(), request))
     }
 
     fn playlist(&self, py: Python<'_>, options: &str) -> PyResult<String> {
         let request: PlaylistRequest = parse_options(&json(options)?).map_err(of_library)?;
-        self.run(py, move |job| job.answer(&request.folders.clone(), request).map_err(of_library))
+        self.run(py, move |job| job.answer(&request.folders.clone(), request))
     }
 
     fn clusters(&self, py: Python<'_>, options: &str) -> PyResult<String> {
         let request: ClustersRequest = parse_options(&json(options)?).map_err(of_library)?;
-        self.run(py, move |job| job.answer(&[], request).map_err(of_library))
+        self.run(py, move |job| job.answer(&[], request))
     }
 
     fn show(&self, py: Python<'_>, track: PathBuf) -> PyResult<String> {
-        self.run(py, move |job| job.answer(&[], ShowRequest { track }).map_err(of_library))
+        self.run(py, move |job| job.answer(&[], ShowRequest { track }))
     }
 
     fn list(&self, py: Python<'_>, under: Option<PathBuf>, text: String) -> PyResult<String> {
         let filter = TrackFilter { under, text, ..TrackFilter::default() };
-        self.run(py, move |job| job.library.tracks(&filter).map_err(of_library))
+        self.run(py, move |job| job.library.tracks(&filter))
     }
 
     fn refused(&self, py: Python<'_>) -> PyResult<String> {
-        self.run(py, |job| job.library.refusals().map_err(of_library))
+        self.run(py, |job| job.library.refusals())
     }
 
     fn remove(&self, py: Python<'_>, paths: Vec<PathBuf>, offline: bool) -> PyResult<String> {
         let removal = if offline { Removal::Offline } else { Removal::Everything };
-        self.run(py, move |job| {
-            job.library.remove(&paths, removal, &job.options.control).map_err(of_library)
-        })
+        self.run(py, move |job| job.library.remove(&paths, removal, &job.options.control))
     }
 
     fn relocate(&self, py: Python<'_>, old: PathBuf, new: PathBuf) -> PyResult<String> {
-        self.run(py, move |job| {
-            job.library.relocate(&old, &new, &job.options.control).map_err(of_library)
-        })
+        self.run(py, move |job| job.library.relocate(&old, &new, &job.options.control))
     }
 
     fn status(&self, py: Python<'_>) -> PyResult<String> {
-        self.run(py, |job| job.library.status().map_err(of_library))
+        self.run(py, |job| job.library.status())
     }
 
     fn check(&self, py: Python<'_>, repair: bool) -> PyResult<String> {
-        self.run(py, move |Job { library, options }| {
-            let report = match repair {
-                true => library.repair(&options, &mut |_| ()),
-                false => library.check(&options.control),
-            };
-            report.map_err(of_library)
+        self.run(py, move |Job { library, options, .. }| match repair {
+            true => library.repair(&options, &mut |_| ()),
+            false => library.check(&options.control),
         })
     }
 }

@@ -30,7 +30,8 @@ impl VectorIndex {
         let (py, seed) = (rows.py(), at_least(0, "seed", seed)? as u64);
         let threads = threads.map_or(Ok(0), |threads| at_least(1, "threads", threads))?;
         let rows = Numbers::new("rows", rows, &[2])?.read::<f32>()?;
-        // The job holds the array itself, since it outlives this call after Ctrl-C.
+        // The job holds the array itself, since it outlives this call after Ctrl-C. It attaches at
+        // once, while this call still waits, and returning from `detach` is safe at any time.
         let rows = Bound::clone(&rows).unbind();
         in_background(py, threads, move || {
             Python::attach(|py| {

@@ -48,6 +48,31 @@ except KeyboardInterrupt:
     assert run(code, tmp_path, samples / "music") == "interrupted\n"
 
 
+@pytest.mark.parametrize(
+    "hours_of_work",
+    [
+        "overhear.dtw(*rng.normal(size=(2, 10**7)))",
+        "library.index(sys.argv[2], reread=True, progress=lambda *_: None)",
+        "library.find(sys.argv[1])",
+    ],
+)
+def test_the_interpreter_can_end_while_a_daemon_thread_works(hours_of_work, tmp_path, samples):
+    # C's exit handlers run after the interpreter is gone, so this one gives the thread time to notice.
+    code = f"""
+import contextlib, ctypes, time
+library, libc = overhear.Library(sys.argv[1]), ctypes.CDLL(None)
+def work():
+    while True:
+        with contextlib.suppress(OSError, ValueError):
+            {hours_of_work}
+threading.Thread(target=work, daemon=True).start()
+time.sleep(1)
+getattr(libc, "__cxa_atexit")(libc.usleep, ctypes.c_void_p(500_000), None)
+print("ending")
+"""
+    assert run(code, tmp_path, samples / "music") == "ending\n"
+
+
 def test_a_forked_child_can_work_in_parallel_too():
     code = """
 rows = rng.normal(size=(2000, 8))

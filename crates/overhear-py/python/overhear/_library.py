@@ -62,8 +62,8 @@ class Library:
 
         `prune` forgets deleted files now, and not after 30 days. `reread` analyses files again whatever
         their sizes and times say. `exclude` gives patterns of names or paths to keep out, which replace
-        those stored for the folders. `progress(done, total)` is called with numbers of files, from
-        another thread. Ctrl-C keeps what is done.
+        those stored for the folders. `progress(done, total)` is called with numbers of files.
+        Ctrl-C keeps what is done.
         """
         patterns = None if exclude is None else several(exclude)
         reports = parse(self._native.index(several(paths), prune, reread, patterns, progress))

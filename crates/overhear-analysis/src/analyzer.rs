@@ -1,9 +1,11 @@
 //! The single pass that feeds every analysis.
 
+use crate::band_levels::{self, BandMeter};
 use crate::chroma::{Chroma, ChromaExtractor};
 use crate::descriptor::{Excerpts, Measurements};
 use crate::dsp::{Resampler, SILENCE_LEVEL, Stft};
 use crate::evidence_map::{Spectrogram, SpectrogramKeeper};
+use crate::fidelity::{Fidelity, FidelityMeter};
 use crate::melody::{LeadTracker, Melody};
 use crate::peaks::{Peak, PeakPicker, QUERY_RANKS, STORED_RANKS};
 use crate::waveform::Outliner;
@@ -26,6 +28,8 @@ pub struct Wanted {
     pub outline: bool,
     /// Chroma.
     pub chroma: bool,
+    /// The band levels and the fidelity, by which copies are compared.
+    pub copy_measures: bool,
     /// Keeps this many frames of the spectrogram, from the first sound on.
     pub spectrogram_frames: usize,
 }
@@ -38,6 +42,7 @@ impl Wanted {
         melody: false,
         outline: false,
         chroma: false,
+        copy_measures: false,
         spectrogram_frames: 0,
     };
     /// All that the library stores for a track.
@@ -47,6 +52,7 @@ impl Wanted {
         melody: true,
         outline: true,
         chroma: true,
+        copy_measures: true,
         spectrogram_frames: 0,
     };
     /// The denser peaks of a clip that is to be identified.
@@ -70,6 +76,10 @@ pub struct Analysis {
     pub outline: Vec<[u8; 2]>,
     /// Its pitch classes over time.
     pub chroma: Chroma,
+    /// Its power in a few bands over time.
+    pub band_levels: Vec<band_levels::Frame>,
+    /// How good a copy it is.
+    pub fidelity: Option<Fidelity>,
     /// The start of its spectrogram.
     pub spectrogram: Spectrogram,
 }
@@ -79,6 +89,7 @@ struct SpectrumReaders {
     peaks: Option<PeakPicker>,
     lead: Option<LeadTracker>,
     chroma: Option<ChromaExtractor>,
+    bands: Option<BandMeter>,
     spectrogram: Option<SpectrogramKeeper>,
 }
 
@@ -87,6 +98,7 @@ impl SpectrumReaders {
         self.peaks.is_some()
             || self.lead.is_some()
             || self.chroma.is_some()
+            || self.bands.is_some()
             || self.spectrogram.is_some()
     }
 
@@ -99,6 +111,9 @@ impl SpectrumReaders {
         }
         if let Some(chroma) = &mut self.chroma {
             chroma.push(power);
+        }
+        if let Some(bands) = &mut self.bands {
+            bands.push(power);
         }
         if let Some(spectrogram) = &mut self.spectrogram {
             spectrogram.push(power);
@@ -116,6 +131,7 @@ pub struct Analyzer {
     stft: Stft,
     readers: SpectrumReaders,
     excerpts: Option<Excerpts>,
+    fidelity: Option<FidelityMeter>,
     seconds: f64,
     audible: bool,
 }
@@ -137,10 +153,12 @@ impl Analyzer {
                 peaks: (wanted.peak_ranks > 0).then(|| PeakPicker::new(wanted.peak_ranks)),
                 lead: wanted.melody.then(LeadTracker::default),
                 chroma: wanted.chroma.then(ChromaExtractor::new),
+                bands: wanted.copy_measures.then(BandMeter::new),
                 spectrogram: (wanted.spectrogram_frames > 0)
                     .then(|| SpectrogramKeeper::new(wanted.spectrogram_frames)),
             },
             excerpts: wanted.descriptor.then(Excerpts::default),
+            fidelity: wanted.copy_measures.then(FidelityMeter::new),
             seconds: 0.0,
             audible: false,
         }
@@ -153,11 +171,21 @@ impl Analyzer {
         if let Some(excerpts) = &mut self.excerpts {
             excerpts.push(rate_hz, samples);
         }
+        if let Some(fidelity) = &mut self.fidelity {
+            fidelity.push(rate_hz, samples);
+        }
         if self.readers.any() || self.outliner.is_some() {
             for piece in samples.chunks(PIECE_SAMPLES) {
                 self.to_waveform.push(rate_hz, piece, &mut self.waveform);
                 self.feed_waveform();
             }
+        }
+    }
+
+    /// Takes half the difference of left and right, for the stereo width.
+    pub fn push_side(&mut self, samples: &[f32]) {
+        if let Some(fidelity) = &mut self.fidelity {
+            fidelity.push_side(samples);
         }
     }
 
@@ -181,6 +209,8 @@ impl Analyzer {
             measurements: self.excerpts.and_then(Excerpts::measure),
             outline: self.outliner.map(Outliner::finish).unwrap_or_default(),
             chroma: self.readers.chroma.map(ChromaExtractor::finish).unwrap_or_default(),
+            band_levels: self.readers.bands.map(BandMeter::finish).unwrap_or_default(),
+            fidelity: self.fidelity.map(FidelityMeter::finish),
             spectrogram: self
                 .readers
                 .spectrogram
@@ -192,6 +222,9 @@ impl Analyzer {
     fn feed_waveform(&mut self) {
         if let Some(outliner) = &mut self.outliner {
             outliner.push(&self.waveform);
+        }
+        if let Some(fidelity) = &mut self.fidelity {
+            fidelity.push_waveform(&self.waveform);
         }
         self.to_spectrum_rate.push(WAVEFORM_RATE_HZ, &self.waveform, &mut self.spectrum_input);
         self.waveform.clear();

@@ -10,6 +10,8 @@
 //! | [`descriptor`] | one vector of timbre, rhythm and harmony | tracks that sound alike |
 //! | [`chroma`] | pitch classes over time | other performances of a piece |
 //! | [`waveform`] | the extremes of each block of samples | a phrase, under time warping |
+//! | [`band_levels`] | the power in a few bands over time | where two copies differ |
+//! | [`fidelity`] | bandwidth, crest and stereo width | the better of two copies |
 //!
 //! [`fma`] stands apart: it computes the Free Music Archive's features from a whole track.
 //!
@@ -25,10 +27,12 @@
 //! ```
 
 mod analyzer;
+pub mod band_levels;
 pub mod chroma;
 pub mod descriptor;
 pub mod dsp;
 pub mod evidence_map;
+pub mod fidelity;
 pub mod fma;
 pub mod melody;
 pub mod peaks;

@@ -85,12 +85,14 @@ fn what_is_no_hum_is_named() {
 fn the_longest_hum_travels_in_1200_bytes_and_is_checked_on_arrival() {
     let hum = Hum::of_samples(&sound(30.0, VOICE, |second| Some(50.0 + tune_at(second)))).unwrap();
     let bytes = postcard::to_stdvec(&hum).unwrap();
-    assert!(bytes.len() <= 1202);
+    assert!(bytes.len() <= 1203);
     assert_eq!(postcard::from_bytes::<Hum>(&bytes).unwrap(), hum);
     let mut wild = hum.frames().to_vec();
     wild[3].pitch = i16::MIN;
     for frames in [vec![], wild, hum.frames().repeat(2)] {
-        assert!(postcard::from_bytes::<Hum>(&postcard::to_stdvec(&frames).unwrap()).is_err());
+        assert!(
+            postcard::from_bytes::<Hum>(&postcard::to_stdvec(&(frames, true)).unwrap()).is_err()
+        );
     }
 }
 

@@ -17,12 +17,15 @@ pub(crate) struct Mixer {
     difference_energy: f32,
     inverted: bool,
     pub mono: Vec<f32>,
+    /// Half the difference of the first two channels, if there are two.
+    pub side: Vec<f32>,
 }
 
 impl Mixer {
-    /// Fills `mono` from one plane for each channel. Returns whether every sample was finite.
+    /// Fills `mono` and `side` from one plane for each channel. Returns whether every sample was finite.
     pub fn mix(&mut self, planes: &[Vec<f32>]) -> bool {
         self.mono.clear();
+        self.side.clear();
         match planes {
             [] => {}
             [left, right] => {
@@ -38,11 +41,15 @@ impl Mixer {
                 }
             }
         }
+        if let [left, right, ..] = planes {
+            let sign = if self.inverted { -1.0 } else { 1.0 };
+            self.side.extend(left.iter().zip(right).map(|(l, r)| 0.5 * (l - sign * r)));
+        }
         if self.mono.iter().fold(true, |in_range, sample| in_range & (sample.abs() <= MAX_SAMPLE)) {
             return true;
         }
         let finite = self.mono.iter().all(|sample| sample.is_finite());
-        for sample in &mut self.mono {
+        for sample in self.mono.iter_mut().chain(&mut self.side) {
             *sample = if sample.is_finite() { sample.clamp(-MAX_SAMPLE, MAX_SAMPLE) } else { 0.0 };
         }
         finite

@@ -48,7 +48,7 @@ impl Score {
             // A soft clipper keeps chords within full scale.
             block.iter_mut().for_each(|sample| *sample /= (1.0 + *sample * *sample).sqrt());
             let samples = &block[first.saturating_sub(start) as usize..];
-            if let ControlFlow::Break(()) = sink(Block { rate_hz, samples }) {
+            if let ControlFlow::Break(()) = sink(Block::mono(rate_hz, samples)) {
                 return;
             }
         }

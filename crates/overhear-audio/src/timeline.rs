@@ -53,7 +53,7 @@ impl<'a, 'b> Timeline<'a, 'b> {
         self.rate_hz = rate_hz;
         self.last_block_seconds = self.mixer.mono.len() as f64 / f64::from(rate_hz);
         self.seconds += self.last_block_seconds;
-        (self.sink)(Block { rate_hz, samples: &self.mixer.mono })
+        (self.sink)(Block { rate_hz, samples: &self.mixer.mono, side: &self.mixer.side })
     }
 
     /// The seconds that are missing before a packet with this timestamp. After a jump that is too
@@ -87,7 +87,7 @@ impl<'a, 'b> Timeline<'a, 'b> {
             let seconds = samples.len() as f64 / f64::from(self.rate_hz);
             self.seconds += seconds;
             self.filled_seconds += seconds;
-            (self.sink)(Block { rate_hz: self.rate_hz, samples })?;
+            (self.sink)(Block::mono(self.rate_hz, samples))?;
         }
         ControlFlow::Continue(())
     }

@@ -65,13 +65,15 @@ fn analyse_parts(
             let end = parts.get(finished.len() + 1).map(|next| next.start_seconds);
             let span = Span::new(Some(parts[finished.len()].start_seconds), end);
             let inside = span.samples_of(block, seconds);
-            analyzer.push(block.rate_hz, &block.samples[inside.clone()]);
+            let Block { rate_hz, samples, side } = block.slice(inside.clone());
+            analyzer.push(rate_hz, samples);
+            analyzer.push_side(side);
             if inside.end == block.samples.len() {
                 break;
             }
             finished.push(finish(std::mem::replace(&mut analyzer, Analyzer::new(Wanted::STORED))));
         }
-        let Block { rate_hz, samples } = block;
+        let Block { rate_hz, samples, .. } = block;
         seconds += samples.len() as f64 / f64::from(rate_hz);
         if seconds > MAX_HOURS * 3600.0 { ControlFlow::Break(()) } else { heartbeat() }
     });

@@ -41,4 +41,5 @@ pub use remove::{Removal, remove};
 pub use report::{Event, FileReport, FileStatus, PassedOver, Progress, Summary};
 pub use rules::{IGNORE_FILE, Rules};
 pub use shares::{set_downloads, share, unshare};
+pub use walk::files_in;
 pub use watch::watch;

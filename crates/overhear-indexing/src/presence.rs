@@ -100,7 +100,7 @@ impl<'a> Presence<'a> {
         Self { catalogue, folders: RefCell::default() }
     }
 
-    /// Brings a track's `path`, `offline` and `linked` up to date, or gives `None` if its file has
+    /// Brings a track's `path`, `offline`, `linked` and `touched` up to date, or gives `None` if its file has
     /// been deleted. Paths under `cached_in` count even if they are not in the library.
     pub fn refresh(&self, track: &Track, cached_in: &[PathBuf]) -> Result<Option<Track>> {
         let Some(file) = self.catalogue.files(FileQuery::Id(track.file))?.pop() else {
@@ -111,24 +111,17 @@ impl<'a> Presence<'a> {
             let is_cached = known.state == PathState::Cached
                 && cached_in.iter().any(|folder| known.is_under(folder));
             if known.state.is_listed() || is_cached {
-                match self.of_path(&file, known)? {
-                    Finding::Present(_) | Finding::Changed => {
-                        options.push((false, is_link(&known.path), &known.path));
-                    }
-                    Finding::Away(_) | Finding::LongMissing => {
-                        options.push((true, false, &known.path));
-                    }
-                    Finding::Deleted => {}
-                }
+                let (offline, touched) = match self.of_path(&file, known)? {
+                    Finding::Present(now) => (false, !file.stamp.is_untouched(now)),
+                    Finding::Changed => (false, true),
+                    Finding::Away(_) | Finding::LongMissing => (true, false),
+                    Finding::Deleted => continue,
+                };
+                let (path, linked) = (known.path.clone(), !offline && is_link(&known.path));
+                options.push(Track { path, offline, linked, touched, ..track.clone() });
             }
         }
-        let best = options.into_iter().min_by_key(|(offline, linked, _)| (*offline, *linked));
-        Ok(best.map(|(offline, linked, path)| Track {
-            path: path.clone(),
-            offline,
-            linked,
-            ..track.clone()
-        }))
+        Ok(options.into_iter().min_by_key(|option| (option.offline, option.linked)))
     }
 
     /// Whether the file is at none of its paths, and not because it is away.

@@ -57,6 +57,18 @@ pub fn walk(rules: &Rules, scopes: &[PathBuf], control: &Control) -> Result<Walk
     Ok(walker.walk)
 }
 
+/// The files under `folder` that the rules let in, in order of path. What cannot be looked at is
+/// among them, so that reading it gives the reason.
+pub fn files_in(rules: &Rules, folder: &Path, control: &Control) -> Result<Vec<PathBuf>> {
+    let name = rules.name(folder);
+    let Walk { files, failures, .. } = walk(rules, std::slice::from_ref(&name), control)?;
+    let visited = files.into_iter().map(|file| file.0).chain(failures.into_iter().map(|it| it.0));
+    let as_typed = |Visited { path, .. }| folder.join(path.strip_prefix(&name).unwrap_or(&path));
+    let mut paths = Vec::from_iter(visited.map(as_typed));
+    paths.sort_unstable();
+    Ok(paths)
+}
+
 struct Walker<'a> {
     rules: &'a Rules,
     control: &'a Control,

@@ -37,7 +37,7 @@ pub use overhear_search::{
     QueryError, Question, Searcher, Unverified, Wav, is_music, jobs, map,
 };
 pub use overhear_store::catalogue::{Refusal, Share, Status, TrackFilter};
-pub use overhear_store::json::{PathText, rounded, to_json};
+pub use overhear_store::json::{PathText, name_of, rounded, to_json};
 pub use overhear_store::{
     CheckReport, Error as StoreError, FORMAT_VERSION, MIDI_CODEC, Problem, Span, Track, one_line,
 };

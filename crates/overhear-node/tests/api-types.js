@@ -5,10 +5,18 @@ import { writeFileSync } from "node:fs";
 
 const SCALARS = { string: "string", number: "number", integer: "number", boolean: "boolean" };
 
+const isNull = (schema) => schema.type === "null";
+
 function typeOf(schema) {
   if (schema.$ref) return schema.$ref.split("/").pop();
-  if (schema.allOf) return `(${schema.allOf.map(typeOf).join(" & ")})`;
-  if (schema.oneOf) return `(${schema.oneOf.map(typeOf).join(" | ")})`;
+  // What is absent is left out, and never null.
+  const part = (own) => (own.oneOf?.some(isNull) ? `Partial<${typeOf(own)}>` : typeOf(own));
+  if (schema.allOf) return `(${schema.allOf.map(part).join(" & ")})`;
+  if (schema.oneOf)
+    return `(${schema.oneOf
+      .filter((own) => !isNull(own))
+      .map(typeOf)
+      .join(" | ")})`;
   if (schema.enum) return `(${schema.enum.map((value) => JSON.stringify(value)).join(" | ")})`;
   if (schema.type === "array") return `${typeOf(schema.items)}[]`;
   if (schema.properties) {

@@ -8,7 +8,7 @@ use overhear_library::requests::{
     Caller, ClustersRequest, DupesRequest, PlaylistRequest, QueryOptions, Request, ScanRequest,
     SearchRequest, ShowRequest, Source, parse_options, parse_question,
 };
-use overhear_library::{Error, Event, IndexOptions, Removal, TrackFilter, to_json};
+use overhear_library::{Error, Event, IndexOptions, PathText, Removal, TrackFilter, to_json};
 use pyo3::exceptions::PyOSError;
 use pyo3::prelude::*;
 use serde::Serialize;
@@ -167,7 +167,16 @@ impl Library {
 
     fn dupes(&self, py: Python<'_>, options: &str) -> PyResult<String> {
         let request: DupesRequest = parse_options(&json(options)?).map_err(of_library)?;
-        self.run(py, move |job| job.answer(&request.folders.clone(), request))
+        request.check().map_err(of_library)?;
+        self.run(py, move |job| job.answer(&request.searched_folders(), request))
+    }
+
+    /// The files under a folder that `index` would read.
+    fn files_in(&self, py: Python<'_>, folder: PathBuf) -> PyResult<String> {
+        self.run(py, move |job| {
+            let files = job.library.files_in(&folder, &job.options.control);
+            files.map(|files| Vec::from_iter(files.iter().map(|it| PathText::from(it.as_path()))))
+        })
     }
 
     fn playlist(&self, py: Python<'_>, options: &str) -> PyResult<String> {

@@ -6,7 +6,7 @@ import subprocess
 import typing
 from pathlib import Path
 from urllib.error import HTTPError
-from urllib.parse import urlencode
+from urllib.parse import quote, urlencode
 from urllib.request import ProxyHandler, Request, build_opener
 
 import overhear
@@ -115,6 +115,18 @@ def test_every_front_gives_the_same_jobs(fronts):
     groups = fronts.command("dupes")
     assert len(groups) == 1
     assert fronts.http("GET", "dupes")["groups"] == fronts.library.dupes() == groups
+    best, copy = (track["path"] for track in groups[0]["tracks"])
+    kept = fronts.command("dupes", "--keep", copy)
+    assert kept[0]["tracks"][0]["path"] == copy
+    assert (
+        fronts.http("GET", f"dupes?keep={quote(copy)}")["groups"] == fronts.library.dupes(keep=copy) == kept
+    )
+    other = fronts.library.show(2)["path"]
+    assert other not in (best, copy)
+    missing = fronts.command("dupes", "--in", other, "--missing-from", best)
+    assert [item["reason"] for item in missing] == ["missing"]
+    reply = fronts.http("GET", f"dupes?in={quote(other)}&missing_from={quote(best)}")
+    assert reply["missing"] == fronts.library.missing(other, best) == missing
     tracks = fronts.command("playlist", 2, "--count", 4)
     assert len(tracks) == 4
     assert playlist(seeds=[2], count=4) == fronts.library.playlist(2, count=4) == tracks
@@ -144,7 +156,7 @@ def test_the_typed_dictionaries_agree_with_the_schema(fronts):
         return schemas[schema["$ref"].rsplit("/", 1)[1]] if "$ref" in schema else schema
 
     def properties(schema):
-        parts = [properties(part) for part in resolved(schema).get("allOf", [])]
+        parts = [properties(part) for key in ("allOf", "oneOf") for part in resolved(schema).get(key, [])]
         return {
             name: own
             for part in [*parts, resolved(schema).get("properties", {})]
@@ -152,7 +164,7 @@ def test_the_typed_dictionaries_agree_with_the_schema(fronts):
         }
 
     def agrees(hint, schema):
-        schema = resolved(schema)
+        schema = resolved(schema.get("oneOf", [schema])[-1])
         if typing.is_typeddict(hint):
             return schema is schemas[SCHEMA_OF.get(hint.__name__, hint.__name__)] or hint is _results.Track
         if typing.get_origin(hint) is typing.Literal:

@@ -112,6 +112,17 @@ def test_tracks_are_listed_shown_and_removed(own, tmp_path):
             call(first["path"])
 
 
+def test_find_each_answers_for_every_file_of_a_folder(own, tmp_path):
+    (tmp_path / "unnamed").mkdir()
+    known, unknown = (save(tmp_path / f"unnamed/{seed}.wav", tune(seed)) for seed in (1, 9))
+    (tmp_path / "unnamed/page.mp3").write_text("<!doctype html><html></html>")
+    with pytest.warns(overhear.AudioWarning, match="page.mp3"):
+        found = own.find_each(tmp_path / "unnamed")
+    assert len(found) == 3
+    assert found[str(known)][0]["path"] == str(tmp_path / "music/1.wav")
+    assert found[str(unknown)] == []
+
+
 def test_a_rescan_reports_each_file_and_its_progress(own, tmp_path):
     (tmp_path / "music/0.wav").unlink()
     (tmp_path / "music/page.mp3").write_text("<!doctype html><html></html>")

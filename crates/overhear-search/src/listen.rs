@@ -79,11 +79,11 @@ pub(crate) fn decode_span(
     check_span(span)?;
     let mut seconds = 0.0;
     let mut checked = Ok(());
-    let decoded = decode(&mut |block @ Block { rate_hz, samples }| {
+    let decoded = decode(&mut |block @ Block { rate_hz, samples, .. }| {
         let inside = span.samples_of(block, seconds);
         seconds += samples.len() as f64 / f64::from(rate_hz);
         if !inside.is_empty() {
-            sink(Block { rate_hz, samples: &samples[inside.clone()] })?;
+            sink(block.slice(inside.clone()))?;
         }
         checked = control.map_or(Ok(()), Control::check);
         let done = inside.end < samples.len() || seconds > span.limit_seconds || checked.is_err();

@@ -13,7 +13,7 @@ pub struct Details {
     pub tempo: Option<f64>,
     /// By how many semitones the query is higher than the track.
     pub pitch: Option<f64>,
-    /// Whether its score is too low for it to count as a match.
+    /// Whether it fits too poorly to count as a match, given what else was searched.
     pub guess: Option<bool>,
     /// By how many whole semitones, from -5 to 6, the query's key is above the track's.
     pub transpose: Option<i32>,

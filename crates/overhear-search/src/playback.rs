@@ -87,7 +87,7 @@ impl Wav {
     fn decode(&self, writer: &mut RangeWriter<'_>) -> Result<()> {
         let mut resampler = Resampler::new(self.rate_hz);
         let mut resampled = Vec::new();
-        Listening::of_track(&self.track).decode(&mut |Block { rate_hz, samples }| {
+        Listening::of_track(&self.track).decode(&mut |Block { rate_hz, samples, .. }| {
             resampled.clear();
             resampler.push(rate_hz, samples, &mut resampled);
             writer.push_samples(&resampled)

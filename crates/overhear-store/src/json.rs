@@ -12,6 +12,11 @@ pub fn to_json(value: &impl Serialize) -> Value {
     json
 }
 
+/// The name that a variant without fields has in JSON.
+pub fn name_of(variant: &impl Serialize) -> String {
+    to_json(variant).as_str().unwrap_or_default().into()
+}
+
 fn drop_absent(json: &mut Value) {
     match json {
         Value::Object(fields) => {

@@ -61,6 +61,9 @@ pub struct Track {
     /// several hard links. Only a look at the file sets this.
     #[serde(skip)]
     pub linked: bool,
+    /// Whether its file may have changed since it was read. Only a look at the file sets this.
+    #[serde(skip)]
+    pub touched: bool,
 }
 
 fn is_foreign(id: &i64) -> bool {

@@ -6,7 +6,8 @@ use std::path::Path;
 
 use comfy_table::{CellAlignment, ContentArrangement, Table, presets};
 use indicatif::{ProgressBar, ProgressStyle};
-use overhear_library::{one_line, rounded};
+use overhear_library::jobs::{Difference, DifferenceKind};
+use overhear_library::{name_of, one_line, rounded};
 use serde::Serialize;
 
 /// One line on standard output.
@@ -69,6 +70,15 @@ pub fn tempo_change(tempo: f64) -> String {
 /// Semitones, as in "-0.4".
 pub fn pitch_change(semitones: f64) -> String {
     format!("{:+.1}", rounded(semitones, 1))
+}
+
+/// As in "muted 1:02–1:03" or "cut at 2:10 (31.0 s)", by the times of the first recording.
+pub fn difference(difference: &Difference) -> String {
+    let Difference { kind, a_start, a_end, b_start, b_end } = *difference;
+    match kind {
+        DifferenceKind::Cut => format!("cut at {} ({:.1} s)", clock(a_start), b_end - b_start),
+        _ => format!("{} {}–{}", name_of(&kind), clock(a_start.floor()), clock(a_end.ceil())),
+    }
 }
 
 /// Seconds as m:ss or h:mm:ss.

@@ -2,6 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::line::Frame;
 use super::pitch::{Pitch, track_pitch};
 use super::units::{FRAME_SECONDS, MAX_REST_FRAMES, UNITS_PER_SEMITONE};
 use crate::dsp::quantile;
@@ -25,6 +26,13 @@ const REST_WEIGHT: f32 = 0.2;
 const MAX_RANGE_SEMITONES: f32 = 14.0;
 /// Two pitches of one frame that differ by less than this are a glide, and are averaged.
 const MAX_GLIDE_SEMITONES: f32 = 3.0;
+/// A frame is loud if it is within this of the level that a tenth of the frames exceed.
+const LOUD_RANGE_DB: f32 = 8.0;
+/// The median periodicity of one voice's loud frames. Measured: 97% of hums are above it, and 95% of
+/// full recordings below.
+const MIN_VOICE_PERIODICITY: f32 = 0.92;
+/// The depth of one voice's pauses. Measured: 90% of hums are above it, and 98% of recordings below.
+const MIN_PAUSE_DB: f32 = 25.0;
 
 /// Why a sound cannot be searched for as a hum. Each message follows the query's name.
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
@@ -78,6 +86,13 @@ impl HumFrame {
         Self { pitch, weight: share(weight), gap: share(gap) }
     }
 
+    /// A frame of a stored melody, as if it were sung.
+    pub fn of_written(frame: Frame) -> Self {
+        let rest = Self::new(0.0, REST_WEIGHT, 1.0);
+        let note = Self::new(0.0, 1.0, 0.0);
+        Self { pitch: frame.pitch(), ..if frame.is_gap() { rest } else { note } }
+    }
+
     /// Whether it has no pitch of its own.
     pub fn is_rest(self) -> bool {
         self == Self { pitch: self.pitch, ..Self::new(0.0, REST_WEIGHT, 1.0) }
@@ -91,18 +106,22 @@ impl HumFrame {
 
 /// A hum's frames from its first note on, with long rests cut short. At most 1.2 kB as postcard.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(try_from = "Vec<HumFrame>")]
-pub struct Hum(Vec<HumFrame>);
+#[serde(try_from = "(Vec<HumFrame>, bool)")]
+pub struct Hum {
+    frames: Vec<HumFrame>,
+    is_one_voice: bool,
+}
 
-impl TryFrom<Vec<HumFrame>> for Hum {
+impl TryFrom<(Vec<HumFrame>, bool)> for Hum {
     type Error = HumError;
 
-    fn try_from(frames: Vec<HumFrame>) -> Result<Self, HumError> {
+    fn try_from((frames, is_one_voice): (Vec<HumFrame>, bool)) -> Result<Self, HumError> {
         let is_valid = |frame: &HumFrame| {
             (0.0..128.0).contains(&frame.key()) && frame.weight.max(frame.gap) <= HumFrame::FULL
         };
         let fits = (MIN_PITCHED_FRAMES..=LONGEST_HUM_FRAMES).contains(&frames.len());
-        if fits && frames.iter().all(is_valid) { Ok(Self(frames)) } else { Err(HumError::Invalid) }
+        let is_valid = fits && frames.iter().all(is_valid);
+        is_valid.then_some(Self { frames, is_one_voice }).ok_or(HumError::Invalid)
     }
 }
 
@@ -153,20 +172,36 @@ impl Hum {
             }
         }
         frames.truncate(LONGEST_HUM_FRAMES);
-        frames.try_into()
+        (frames, is_one_voice(track)).try_into()
     }
 
     /// A written melody as a hum: its keys, one a frame, with `None` for gaps.
     pub fn of_keys(keys: impl Iterator<Item = Option<f32>>) -> Result<Self, HumError> {
         Self::of_pitches(
-            &keys.flat_map(|key| [Pitch { key, decibels: 0.0 }; 2]).collect::<Vec<_>>(),
+            &keys
+                .flat_map(|key| [Pitch { key, decibels: 0.0, periodicity: 1.0 }; 2])
+                .collect::<Vec<_>>(),
         )
     }
 
     /// Its frames, each [`FRAME_SECONDS`] long.
     pub fn frames(&self) -> &[HumFrame] {
-        &self.0
+        &self.frames
     }
+
+    /// Whether it sounded like one voice, and not like a full recording.
+    pub fn is_one_voice(&self) -> bool {
+        self.is_one_voice
+    }
+}
+
+/// One voice repeats itself closely wherever it is loud, and it stops for breath. A band does neither.
+fn is_one_voice(track: &[Pitch]) -> bool {
+    let mut levels = Vec::from_iter(track.iter().map(|pitch| pitch.decibels));
+    let (quiet, loud) = (quantile(&mut levels, 0.05), quantile(&mut levels, 0.9));
+    let loud_frames = track.iter().filter(|pitch| pitch.decibels >= loud - LOUD_RANGE_DB);
+    let mut periodicities = Vec::from_iter(loud_frames.map(|pitch| pitch.periodicity));
+    quantile(&mut periodicities, 0.5) >= MIN_VOICE_PERIODICITY || loud - quiet >= MIN_PAUSE_DB
 }
 
 /// The pitch to hold through a rest. It is the median of the last three frames, because a voice

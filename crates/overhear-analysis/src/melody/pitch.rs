@@ -63,6 +63,8 @@ pub struct Pitch {
     pub key: Option<f32>,
     /// The frame's power, on a scale of which only differences have meaning.
     pub decibels: f32,
+    /// How well the frame repeats itself at its best period, from 0 to 1.
+    pub periodicity: f32,
 }
 
 #[derive(Clone, Copy)]
@@ -74,6 +76,7 @@ struct Candidate {
 /// One frame's loudness and candidate pitches.
 struct FrameCandidates {
     decibels: f32,
+    periodicity: f32,
     /// The best first.
     candidates: [Candidate; CANDIDATES],
 }
@@ -102,7 +105,7 @@ pub fn track_pitch(samples: &[f32]) -> Vec<Pitch> {
     }
     keys.into_iter()
         .zip(frames)
-        .map(|(key, frame)| Pitch { key, decibels: frame.decibels })
+        .map(|(key, frame)| Pitch { key, decibels: frame.decibels, periodicity: frame.periodicity })
         .collect()
 }
 
@@ -189,6 +192,6 @@ impl FrameCandidates {
                 }
             }
         }
-        Self { decibels: 10.0 * power.log10(), candidates }
+        Self { decibels: 10.0 * power.log10(), periodicity: highest, candidates }
     }
 }

@@ -8,6 +8,8 @@ use overhear_search::Match;
 use overhear_store::one_line;
 use serde::{Deserialize, Serialize};
 
+use super::csv;
+
 /// A longer gap between two plays is a track of its own in a CUE sheet.
 const UNKNOWN_SECONDS: f64 = 10.0;
 
@@ -72,16 +74,10 @@ fn row(Match { track, score, details }: &Match) -> String {
         details.pitch,
         Some(*score),
     ];
-    let numbers = numbers.map(|number| number.map(|n| n.to_string()).unwrap_or_default());
     let (tags, path) = (&track.tags, Some(track.path.to_string_lossy().into()));
-    let texts = [&tags.artist, &Some(track.title()), &tags.album, &path].map(|text| {
-        let text = one_line(text.as_deref().unwrap_or_default());
-        // A spreadsheet would run these as formulas.
-        if text.trim_start().starts_with(['=', '+', '-', '@']) { format!("'{text}") } else { text }
-    });
-    let mut writer = csv::Writer::from_writer(Vec::new());
-    writer.write_record(numbers.iter().chain(&texts)).expect("memory takes any record");
-    String::from_utf8_lossy(&writer.into_inner().expect("memory needs no flush")).into()
+    let texts = [&tags.artist, &Some(track.title()), &tags.album, &path]
+        .map(|text| csv::text(text.as_deref().unwrap_or_default()));
+    csv::row(numbers.map(csv::number).into_iter().chain(texts))
 }
 
 fn label(play: &Match) -> String {

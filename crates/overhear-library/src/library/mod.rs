@@ -1,5 +1,6 @@
 //! A database: what it holds, how that is changed, and who may see it.
 
+mod files;
 mod selection;
 
 use std::path::{Path, PathBuf};
@@ -129,6 +130,24 @@ impl Library {
         }
     }
 
+    /// Brings the analyses of some indexed or cached files up to date, unless the database is read-only.
+    pub(crate) fn read_again(
+        &self,
+        files: &[PathBuf],
+        options: &IndexOptions,
+        on_event: &mut dyn FnMut(Event<'_>),
+    ) -> Result<()> {
+        use std::io::ErrorKind::{PermissionDenied, ReadOnlyFilesystem};
+        match indexing::cache(&self.store, files, options, on_event).map_err(Error::from) {
+            Err(Error::Store(overhear_store::Error::Io { cause, .. }))
+                if matches!(cause.kind(), PermissionDenied | ReadOnlyFilesystem) =>
+            {
+                Ok(())
+            }
+            result => result.map(drop),
+        }
+    }
+
     /// Indexes `paths` and the known folders, and then whatever changes in them, until it is stopped.
     pub fn watch(
         &self,
@@ -231,6 +250,11 @@ impl Library {
                 matches.iter_mut().map(|found| &mut found.track).chain(unverified).collect()
             },
         )
+    }
+
+    /// The known folders.
+    pub(crate) fn roots(&self) -> Result<Vec<PathBuf>> {
+        Ok(self.rules()?.roots().map(Path::to_owned).collect())
     }
 
     fn rules(&self) -> Result<Rules> {

@@ -19,20 +19,22 @@ impl Library {
         mut except: Vec<u64>,
     ) -> Result<Searcher> {
         let snapshot = self.store.snapshot()?;
-        let entries_under = |paths: &[PathBuf], worst| -> Result<Vec<u64>> {
-            let mut entries = Vec::new();
-            for name in self.names(paths)? {
-                entries.extend(self.store.catalogue()?.entries_under(&name, worst)?);
-            }
-            Ok(entries)
-        };
         let only = match &options.scope {
             Scope::Everything => None,
-            Scope::Under(paths) => Some(entries_under(paths, PathState::Away)?),
-            Scope::WithCache(paths) => Some(entries_under(paths, PathState::Cached)?),
+            Scope::Under(paths) => Some(self.entries_under(paths, PathState::Away)?),
+            Scope::WithCache(paths) => Some(self.entries_under(paths, PathState::Cached)?),
         };
-        except.extend(entries_under(&options.leave_out, PathState::Cached)?);
+        except.extend(self.entries_under(&options.leave_out, PathState::Cached)?);
         Ok(Searcher::new(snapshot, Selection { only, except }, options.control.clone()))
+    }
+
+    /// The entries of the tracks under `paths`, whose state there is `worst` or better.
+    pub(super) fn entries_under(&self, paths: &[PathBuf], worst: PathState) -> Result<Vec<u64>> {
+        let mut entries = Vec::new();
+        for name in self.names(paths)? {
+            entries.extend(self.store.catalogue()?.entries_under(&name, worst)?);
+        }
+        Ok(entries)
     }
 
     /// The tracks with their paths and `offline` as they are now, and the entries of those whose

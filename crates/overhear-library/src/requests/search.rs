@@ -38,6 +38,9 @@ pub struct SearchAnswer {
     /// Whether nothing matched a clip that was too short to tell. A longer one may match.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub too_short: bool,
+    /// Whether a hum has only guesses, and sounds like a full recording. Try `find` or `versions`.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub not_one_voice: bool,
     /// How far the search got, if peers were asked.
     pub peers: Option<Reach>,
 }
@@ -61,7 +64,9 @@ impl PreparedSearch {
         peers: Option<Reach>,
     ) -> SearchAnswer {
         let too_short = matches.is_empty() && self.query.is_short();
-        SearchAnswer { query: self.name.clone(), matches, unverified, too_short, peers }
+        let not_one_voice = self.query.is_not_one_voice() && matches.iter().all(|it| it.is_guess());
+        let query = self.name.clone();
+        SearchAnswer { query, matches, unverified, too_short, not_one_voice, peers }
     }
 }
 

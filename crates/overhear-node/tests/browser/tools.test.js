@@ -72,3 +72,26 @@ test("a copy that arrives in a folder is indexed by itself, and found as a dupli
   await press(page, "Find duplicates");
   assert.match(await page.locator(".copies").innerText(), /best\.flac\s+Best.*copy\.mp3/s);
 });
+
+test("an album that is a copy is one finding, and what it lacks and holds can be listed", async (t) => {
+  const [albums, backup, unnamed] = ["albums", "backup", "unnamed"].map((name) => folder(name));
+  for (const [name, source] of Object.entries({ one: greensleeves, two: grace })) {
+    ffmpeg("-i", source, join(albums, `${name}.flac`));
+    ffmpeg("-i", source, "-b:a", "64k", join(backup, `${name}.mp3`));
+  }
+  ffmpeg("-i", grace, "-t", "8", join(unnamed, "a.mp3"));
+  ffmpeg("-i", sample("music/minuet.flac"), join(unnamed, "b.mp3"));
+  const page = await open(t, browser, `${(await serve([albums, backup])).link}#/tools?tool=duplicates`);
+  await press(page, "Find duplicates");
+  assert.match(await page.locator(".copies").innerText(), /albums\S+\s+Best.*backup\S+\s+Copy.*All 2 tracks/s);
+
+  await page.getByText("More options").click();
+  await page.getByLabel("Look only in this folder").fill(albums);
+  await page.getByLabel("List instead").fill(backup);
+  await press(page, "Find duplicates");
+  await page.getByText("2 items that the other folder does not replace").waitFor();
+  assert.match(await page.locator(".copies").first().innerText(), /one\.flac.*one\.mp3.*is better/s);
+
+  await page.locator("input[webkitdirectory]").setInputFiles(unnamed);
+  await page.getByText("You have 1 of 2 files").waitFor();
+});

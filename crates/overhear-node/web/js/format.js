@@ -48,6 +48,16 @@ export const byline = (track) => dotted(track.artist, track.album, track.year) |
 /** @param {Track} track */
 export const codecName = (track) => track.codec.replace(/^pcm.*/, "pcm").toUpperCase();
 
+/**
+ * As in "muted 1:02 – 1:03", by the times of the first recording.
+ * @param {import("../../tests/api.js").Difference} difference
+ */
+export function place({ kind, a_start, a_end, b_start, b_end }) {
+  return kind === "cut"
+    ? `${(b_end - b_start).toFixed(1)} s cut at ${clock(a_start)}`
+    : `${kind} ${clock(Math.floor(a_start))} – ${clock(Math.ceil(a_end))}`;
+}
+
 /** @param {...(string | number | false | undefined)} parts */
 export const dotted = (...parts) => parts.filter(Boolean).join(" · ");
 

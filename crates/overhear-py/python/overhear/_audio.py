@@ -21,7 +21,7 @@ RATES_HZ = range(1_000, 768_001)
 
 
 class AudioWarning(UserWarning):
-    """A file could be used only in part, or not at all, and the call went on without the rest."""
+    """A file could be used only in part or not at all, or a query does not suit its search."""
 
 
 def path_of(path: PathLike) -> str:

@@ -12,12 +12,24 @@ import numpy as np
 from . import _native
 from ._audio import Audio, AudioWarning, PathLike, as_file, path_of
 from ._options import encode, json_path, json_paths, several
-from ._results import CheckReport, Cluster, Duplicates, FileReport, Match, Relocation, Status, Track, parse
+from ._results import (
+    CheckReport,
+    Cluster,
+    Duplicates,
+    FileReport,
+    Match,
+    Missing,
+    Relocation,
+    Status,
+    Track,
+    parse,
+)
 
 # Inside `Library`, `list` is a method.
 Clusters = list[Cluster]
 DuplicateGroups = list[Duplicates]
 Matches = list[Match]
+MissingItems = list[Missing]
 Tracks = list[Track]
 FileReports = list[FileReport]
 
@@ -118,7 +130,7 @@ class Library:
         end: float | None = None,
         within: PathLike | None = None,
     ) -> Matches:
-        """Other performances of this piece. Matches have `transpose`, in semitones."""
+        """Other performances of this piece. Matches have `transpose`, and poor ones are a `guess`."""
         return self._ask("versions", track, rate, limit, start, end, within)
 
     def phrase(
@@ -157,10 +169,41 @@ class Library:
         """Every known track that plays in a recording, in order of `query_start`, up to `query_end`."""
         return self._ask("scan", recording, rate, limit, start, end, within)
 
-    def dupes(self, *, partial: bool = False, within: PathLike | None = None) -> DuplicateGroups:
-        """The recordings that are stored more than once. With `partial`, excerpts and edits count too."""
-        options = encode({"partial": partial, "in": json_paths(within)})
+    def dupes(
+        self,
+        *,
+        partial: bool = False,
+        within: PathLike | None = None,
+        keep: PathLike | Iterable[PathLike] = (),
+    ) -> DuplicateGroups:
+        """The recordings that are stored more than once. With `partial`, their variants are listed too.
+
+        The copies in the folders to `keep` come first, and are never `spare`.
+        """
+        options = encode({"partial": partial, "in": json_paths(within), "keep": json_paths(keep)})
         return cast(DuplicateGroups, parse(self._native.dupes(options))["groups"])
+
+    def missing(self, folder: PathLike, other: PathLike) -> MissingItems:
+        """What `folder` has and `other` lacks, by sound. If nothing, deleting `folder` loses no music."""
+        options = encode({"in": json_paths(folder), "missing_from": json_paths(other)})
+        return cast(MissingItems, parse(self._native.dupes(options))["missing"])
+
+    def find_each(self, folder: PathLike, *, within: PathLike | None = None) -> dict[str, Matches]:
+        """The matches of `find` for each file under a folder, by its path.
+
+        A file that cannot be used has none, and gives an `AudioWarning`.
+        """
+        found: dict[str, Matches] = {}
+        for path in (file["path"] for file in parse(self._native.files_in(path_of(folder)))):
+            try:
+                found[path] = self.find(path, within=within)
+            except (OSError, ValueError) as error:
+                # Only a fault of the file itself begins with its name.
+                if not str(error).startswith(repr(path)):
+                    raise
+                found[path] = []
+                warnings.warn(str(error), AudioWarning, stacklevel=2)
+        return found
 
     def playlist(
         self,
@@ -244,4 +287,9 @@ class Library:
             answer = parse(self._native.search(kind, source, subject, options))
         for track in answer.get("unverified", []):
             warnings.warn(f"{track['path']!r} may match, but {track['reason']}", AudioWarning, stacklevel=3)
+        if answer.get("not_one_voice"):
+            hint = "sounds like a full recording, not one voice: try `find` or `versions`"
+            warnings.warn(f"{subject} {hint}", AudioWarning, stacklevel=3)
+        if answer.get("too_short"):
+            warnings.warn(f"{subject} is too short to tell that nothing matches", AudioWarning, stacklevel=3)
         return cast(Matches, answer["matches"])

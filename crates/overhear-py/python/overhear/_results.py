@@ -49,17 +49,63 @@ class Match(Track, total=False):
     query_end: float
 
 
-class Copy(Track, total=False):
-    """One of a recording's copies. It is `partial` if it is only an excerpt or an edit."""
+class Difference(TypedDict):
+    """A place where the first of two recordings differs from the second, in the seconds of each."""
 
+    kind: Literal["added", "muted", "replaced", "extra", "cut"]
+    a_start: float
+    a_end: float
+    b_start: float
+    b_end: float
+
+
+class Variant(TypedDict, total=False):
+    """What sets a variant apart. It is the first of the two recordings in `differences`."""
+
+    variant: Literal["excerpt", "edit", "mix", "speed"]
+    tempo: float
+    differences: list[Difference]
+
+
+class Copy(Track, Variant, total=False):
+    """One of a recording's copies. A duplicate has a `flaw`, and a variant is `partial`."""
+
+    flaw: Literal[
+        "offline",
+        "unmeasured",
+        "damaged",
+        "incomplete",
+        "not_kept",
+        "converted",
+        "clipped",
+        "mono",
+        "downmixed",
+        "less_bandwidth",
+        "lossy",
+        "lower_resolution",
+        "lower_bit_rate",
+        "equal",
+    ]
+    spare: bool
     partial: bool
 
 
 class Duplicates(TypedDict):
-    """The copies of one recording, the best first, and the space that the others take."""
+    """The copies of one recording, the best first and `why`, and the space that the spare ones take."""
 
     tracks: list[Copy]
+    why: str
     spare_bytes: int
+
+
+class Missing(Variant, total=False):
+    """A track or a file that another folder does not replace. `other` is the nearest thing there."""
+
+    path: str
+    reason: Literal["missing", "variant", "better", "unverified", "refused", "not_indexed"]
+    why: str
+    track: Track
+    other: Track
 
 
 class Stretch(TypedDict):
@@ -73,6 +119,8 @@ class Stretch(TypedDict):
     tempo: float
     pitch: float
     score: float
+    level: float
+    differences: list[Difference]
 
 
 class Comparison(TypedDict):

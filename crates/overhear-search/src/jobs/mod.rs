@@ -1,6 +1,7 @@
 //! The jobs that are built on the searches: tracklists, comparisons, duplicates and playlists.
 
 mod compare;
+mod differences;
 mod dupes;
 mod playlist;
 mod plays;
@@ -8,7 +9,11 @@ mod recording;
 mod scan;
 
 pub use compare::{Comparison, Stretch, compare};
-pub use dupes::{Duplicate, DuplicateGroup, PossibleCopies, dupes};
+pub use differences::{Difference, DifferenceKind};
+pub use dupes::{
+    Duplicate, DuplicateGroup, Flaw, FolderCopy, Missing, MissingReason, PossibleCopies,
+    Recordings, Variant, VariantKind,
+};
 pub use playlist::{MAX_PLAYLIST_TRACKS, PlaylistLength, PlaylistPlan, Seed, TrackRules, playlist};
 pub use plays::PlayedTrack;
 pub use recording::Recording;

@@ -5,7 +5,8 @@ use std::collections::HashSet;
 use overhear_analysis::descriptor::cosine;
 use overhear_store::{Stored, Track};
 
-use crate::kinds::clip::copies::copy_kind;
+use crate::kinds::clip::copies::shared_sound;
+use crate::kinds::clip::follower::Distortion;
 use crate::kinds::similar;
 use crate::{Error, Listening, QueryError, Result, Searcher};
 
@@ -247,7 +248,8 @@ impl<'a> Picker<'a> {
         for other in self.picked.iter().filter(|it| cosine(vector, &it.vector) >= MIN_COPY_COSINE) {
             let Some(other_stored) = self.searcher.stored(&other.track) else { continue };
             if (other.track.hash, other.track.offset) == (track.hash, track.offset)
-                || copy_kind([stored, other_stored], self.searcher.control())?.is_some()
+                || shared_sound([stored, other_stored], Distortion::Speed, self.searcher.control())?
+                    .is_some_and(|shared| !shared.is_only_a_sample)
             {
                 return Ok(true);
             }

@@ -162,6 +162,11 @@ impl Query {
         matches!(self, Self::Find(clip) if clip.is_short())
     }
 
+    /// Whether it is meant to be one voice, but sounds like a full recording.
+    pub fn is_not_one_voice(&self) -> bool {
+        matches!(self, Self::Hum(hum) if !hum.is_one_voice())
+    }
+
     /// A vector whose cosine with that of another query of the same kind tells how alike they are.
     /// Peers use it to route a query to those that answered similar ones. It should not depend on
     /// where in a piece the query begins.

@@ -115,5 +115,6 @@ fn track(row: &Row) -> rusqlite::Result<Track> {
         offset: row.get(18)?,
         file: row.get(19)?,
         linked: false,
+        touched: false,
     })
 }

@@ -3,7 +3,7 @@
 use overhear_analysis::Analysis;
 use overhear_analysis::peaks::TICKS_PER_SECOND;
 
-use super::{melody, peaks, sound};
+use super::{fidelity, melody, peaks, sound};
 
 /// One analysis. Its number names it on disk, so it is never changed or used again.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -18,20 +18,36 @@ pub enum Column {
     Outline = 3,
     /// Its harmony, to match versions by.
     Chroma = 4,
+    /// Its power in a few bands over time, to tell copies from variants.
+    BandLevels = 5,
+    /// How good a copy it is.
+    Fidelity = 6,
 }
 
 impl Column {
     /// In order of their numbers.
-    pub const ALL: [Self; 5] =
-        [Self::Peaks, Self::Descriptor, Self::Melody, Self::Outline, Self::Chroma];
+    pub const ALL: [Self; 7] = [
+        Self::Peaks,
+        Self::Descriptor,
+        Self::Melody,
+        Self::Outline,
+        Self::Chroma,
+        Self::BandLevels,
+        Self::Fidelity,
+    ];
 
     /// Raise this when the analysis or its bytes change. Searches then pass over the old records,
     /// and the next `index` reads the files again.
     pub fn version(self) -> u16 {
         match self {
             Self::Peaks | Self::Descriptor | Self::Melody => 1,
-            Self::Outline | Self::Chroma => 1,
+            Self::Outline | Self::Chroma | Self::BandLevels | Self::Fidelity => 1,
         }
+    }
+
+    /// Whether a track that lacks it is read again only when it is needed, and not by the next `index`.
+    fn is_read_on_demand(self) -> bool {
+        matches!(self, Self::BandLevels | Self::Fidelity)
     }
 
     /// No bytes, where a track lacks the analysis.
@@ -41,6 +57,8 @@ impl Column {
             Self::Melody => melody::encode(&analysis.melody),
             Self::Outline => analysis.outline.as_flattened().to_vec(),
             Self::Chroma => analysis.chroma.bytes().to_vec(),
+            Self::BandLevels => analysis.band_levels.as_flattened().to_vec(),
+            Self::Fidelity => analysis.fidelity.as_ref().map(fidelity::encode).unwrap_or_default(),
             Self::Descriptor => {
                 analysis.measurements.as_ref().map(sound::encode).unwrap_or_default()
             }
@@ -48,9 +66,10 @@ impl Column {
     }
 }
 
-/// A number that rises whenever an analysis is added or changed.
+/// A number that rises whenever an analysis that every track needs is added or changed.
 pub fn recipe() -> u32 {
-    Column::ALL.iter().map(|column| u32::from(column.version())).sum()
+    let required = Column::ALL.iter().filter(|column| !column.is_read_on_demand());
+    required.map(|column| u32::from(column.version())).sum()
 }
 
 /// A track's analyses as bytes, one slice for each column.

@@ -5,6 +5,7 @@
 
 mod build;
 mod column;
+pub mod fidelity;
 mod layout;
 mod mapping;
 pub mod melody;

@@ -40,12 +40,16 @@ impl Compare {
                     format!("{:+.2} s", stretch.offset),
                     output::tempo_change(stretch.tempo),
                     output::pitch_change(stretch.pitch),
+                    format!("{:+.1} dB", stretch.level),
                     format!("{:.2}", stretch.score),
                 ]
             };
             let (a, b) = (format!("in {a}"), format!("in {b}"));
-            let headings = [&a, &b, ">offset", ">tempo", ">pitch", ">score"];
+            let headings = [&a, &b, ">offset", ">tempo", ">pitch", ">level", ">score"];
             output::table(&headings, comparison.stretches.iter().map(row))?;
+            for difference in comparison.stretches.iter().flat_map(|it| &it.differences) {
+                output::line(format!("{a}: {}", output::difference(difference)))?;
+            }
         }
         Ok(if comparison.stretches.is_empty() { Outcome::NoMatch } else { Outcome::Done })
     }

@@ -55,10 +55,15 @@ impl List {
 
 /// A track's path, from the working folder if it lies there, and whether it is offline.
 pub fn location(track: &Track) -> String {
-    let here = std::env::current_dir().ok().filter(|here| here.parent().is_some());
-    let path = here.and_then(|here| track.path.strip_prefix(here).ok()).unwrap_or(&track.path);
     let part = track.offset.map(|start| format!(" from {}", clock(start))).unwrap_or_default();
-    format!("{}{part}{}", path.display(), if track.offline { " (offline)" } else { "" })
+    format!("{}{part}{}", short_path(&track.path), if track.offline { " (offline)" } else { "" })
+}
+
+/// A path from the current folder, if it lies in that.
+pub fn short_path(path: &std::path::Path) -> String {
+    let here = std::env::current_dir().ok().filter(|here| here.parent().is_some());
+    let inside = here.and_then(|here| path.strip_prefix(here).ok());
+    inside.filter(|inside| !inside.as_os_str().is_empty()).unwrap_or(path).display().to_string()
 }
 
 #[derive(clap::Args)]

@@ -102,3 +102,15 @@ fn guesses_alone_exit_1_and_faults_are_named() {
         assert!(status == 2 && lines[0]["error"].as_str().unwrap().contains(cause), "{}", lines[0]);
     }
 }
+
+#[test]
+fn a_full_recording_gets_guesses_and_a_hint() {
+    let sandbox = sandbox_of(&[("ode.mid", midi(&ODE)), ("hum.wav", sung(&OTHER, 0.0, 0.5, 6))]);
+    let [a, b, c] = [2, 5, 8].map(|seed| crate::common::music(seed, 12.0));
+    let band = Vec::from_iter((0..a.len()).map(|n| (a[n] + 0.7 * (b[n] + c[n])) / 3.0));
+    sandbox.write_audio("band.wav", &band);
+    sandbox.lines("index ode.mid");
+    let (status, lines) = sandbox.status_and_lines("hum band.wav hum.wav");
+    assert!(status == 1 && lines[0]["not_one_voice"] == true, "{lines:?}");
+    assert!(lines[1]["not_one_voice"].is_null());
+}

@@ -1,10 +1,10 @@
 //! Tests of the real program. They are one crate, so that they are linked once.
 
-mod collection;
 mod common;
 mod cue;
 #[cfg(unix)]
 mod drives;
+mod dupes;
 mod faults;
 mod features;
 mod find;
@@ -14,6 +14,7 @@ mod index;
 #[cfg(unix)]
 mod links;
 mod peers;
+mod playlist;
 mod scan;
 mod serve;
 mod simulate;

@@ -2,7 +2,7 @@
 
 use std::f32::consts::TAU;
 
-use crate::common::{RATE_HZ, Sandbox, is_at};
+use crate::common::{RATE_HZ, Sandbox, is_at, part};
 
 /// Forty chords that follow from `seed`, with the given strengths of harmonics.
 fn piece(seed: u32, semitones: f32, chord_seconds: f32, timbre: &[f32]) -> Vec<f32> {
@@ -121,11 +121,19 @@ fn another_performance_is_found_in_its_key_and_tempo() {
         ("cover.wav", &cover),
         ("other.wav", &other),
     ]);
-    for (part, start) in [("", 10.0), (" --from 8", 20.0)] {
-        let matches = sandbox.matches(&format!("versions original.wav{part}"));
+    for (span, start) in [("", 10.0), (" --from 8", 20.0)] {
+        let matches = sandbox.matches(&format!("versions original.wav{span}"));
         assert!(matches.len() == 1 && is_at(&matches[0], "cover.wav", start, 1.0), "{matches:?}");
-        assert_eq!(matches[0]["transpose"], -3);
+        assert!(matches[0]["transpose"] == -3 && matches[0]["guess"] == false, "{matches:?}");
         assert!((matches[0]["tempo"].as_f64().unwrap() - 1.25).abs() < 0.06);
     }
     assert_eq!(sandbox.run("versions other.wav").status.code(), Some(1));
+}
+
+#[test]
+fn a_piece_that_shares_only_two_alternating_chords_is_a_guess() {
+    let vamp = |semitones| part(&piece(1, semitones, 0.8, &[1.0]), 0.0, 1.6).repeat(25);
+    let sandbox = Sandbox::indexing(&[("vamp.wav", &vamp(0.0)), ("other.wav", &vamp(2.0))]);
+    let (status, lines) = sandbox.status_and_lines("versions vamp.wav");
+    assert!(status == 1 && lines[0]["matches"][0]["guess"] == true, "{lines:?}");
 }

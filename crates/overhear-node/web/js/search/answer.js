@@ -14,6 +14,8 @@ import { QUESTIONS } from "./kinds.js";
 import { resultCard } from "./result.js";
 
 const TOO_SHORT = "The clip was too short to tell. Try one of five seconds or more.";
+const NOT_ONE_VOICE =
+  "This sounds like a full recording, not one voice. Ask “What is this” or “Other versions” instead.";
 
 /**
  * @param {Kind} kind
@@ -48,7 +50,7 @@ export async function answer(kind, { audio, track, seconds }, withPeers, signal,
   let children = [];
   const call = { body: audio, query: { track: track?.id }, signal };
   for await (const line of lines("POST", withPeers ? `peers/search/${kind}` : kind, call)) {
-    const { matches, peers, too_short, done = true } = /** @type {Answer} */ (line);
+    const { matches, peers, too_short, not_one_voice, done = true } = /** @type {Answer} */ (line);
     const tracks = matches.flatMap((match) => match.id ?? []).join();
     // The first line has every local match.
     if (kind === "hum" && audio && tracks)
@@ -60,20 +62,18 @@ export async function answer(kind, { audio, track, seconds }, withPeers, signal,
     const [found, guessed] = [sure.childElementCount, guesses.childElementCount];
     toggle.textContent = count(guessed, "guess", "guesses");
     details.open ||= done && !found;
+    const advice = not_one_voice ? NOT_ONE_VOICE : too_short ? TOO_SHORT : QUESTIONS[kind].noMatch;
     const tally =
       found > 0
         ? count(found, "match", "matches")
         : done
-          ? guessed > 0 && `Nothing fits well. ${QUESTIONS[kind].noMatch}`
+          ? guessed > 0 && `Nothing fits well. ${advice}`
           : "Asking peers…";
     summary.className = done ? "muted" : "muted working";
     summary.replaceChildren(dotted(tally, peers && replies(peers)));
     if (peers && done) summary.append(" · ", h("a", { href: link("peers") }, cost(peers)));
 
-    const nothing =
-      withPeers || state.status?.tracks
-        ? notice("search", "No match", too_short ? TOO_SHORT : QUESTIONS[kind].noMatch)
-        : emptyLibrary();
+    const nothing = withPeers || state.status?.tracks ? notice("search", "No match", advice) : emptyLibrary();
     children = [
       summary.hasChildNodes() && summary,
       found > 0 && sure,

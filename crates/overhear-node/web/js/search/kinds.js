@@ -36,8 +36,7 @@ export const QUESTIONS = {
     recordSeconds: 20,
     verdicts: [
       [0.9, "Very likely"],
-      [0.5, "Likely"],
-      [0, "A guess"],
+      [0, "Likely"],
     ],
   },
   similar: {
@@ -69,12 +68,13 @@ export const QUESTIONS = {
 
 /**
  * @param {Kind} kind
- * @param {number} score
+ * @param {Match} match
  */
-export function verdict(kind, score) {
+export function verdict(kind, { score, guess }) {
+  if (guess) return { words: "A guess", isWeak: true };
   const { verdicts } = QUESTIONS[kind];
   const rank = verdicts.findIndex(([least]) => score >= least);
-  return { words: verdicts[rank][1], isWeak: rank === verdicts.length - 1 };
+  return { words: verdicts[rank][1], isWeak: guess === undefined && rank === verdicts.length - 1 };
 }
 
 /**

@@ -19,7 +19,7 @@ import { differences, verdict } from "./kinds.js";
  */
 export function resultCard(kind, match, querySeconds, points = []) {
   const { start, tempo = 1 } = match;
-  const { words, isWeak } = verdict(kind, match.score);
+  const { words, isWeak } = verdict(kind, match);
   const end = points.at(-1)?.track_second ?? (start ?? 0) + querySeconds * tempo;
   /** @type {[number, number] | undefined} */
   const marked = start === undefined ? undefined : [start, end];

@@ -3,7 +3,7 @@
 /** @import { View } from "../types.js" */
 import { latest, post } from "../api.js";
 import { fill, h, styled, svg } from "../dom.js";
-import { clock, count, dotted } from "../format.js";
+import { clock, count, dotted, place } from "../format.js";
 import { colourOf } from "../map/plot.js";
 import { fileButton, notice, panel, showOutcome } from "../parts/controls.js";
 import { differences } from "../search/kinds.js";
@@ -68,9 +68,14 @@ function report(a, b, { a_duration, b_duration, stretches }) {
     ...stretches.map(ribbon),
   );
   const line = (/** @type {Stretch} */ stretch, /** @type {number} */ at) => {
-    const { a_start, a_end, b_start, b_end, offset } = stretch;
+    const { a_start, a_end, b_start, b_end, offset, level } = stretch;
     const places = `${clock(a_start)} – ${clock(a_end)} of the first is ${clock(b_start)} – ${clock(b_end)} of the second`;
-    const change = dotted(`Offset ${offset.toFixed(2)} s`, differences(stretch, "the first is"));
+    const change = dotted(
+      `Offset ${offset.toFixed(2)} s`,
+      differences(stretch, "the first is"),
+      Math.abs(level) >= 1 && `${Math.abs(level)} dB ${level > 0 ? "louder" : "quieter"}`,
+      ...stretch.differences.map(place),
+    );
     return styled(h("li", "row", h("div", "names", h("strong", {}, places), h("span", "muted", change))), {
       colour: colourOf(at),
     });

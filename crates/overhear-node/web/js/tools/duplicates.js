@@ -1,20 +1,19 @@
-// The recordings that are stored more than once.
+// The recordings that are stored more than once, and what one folder has that another lacks.
 
-/** @import { Track, View } from "../types.js" */
+/** @import { View } from "../types.js" */
 import { latest } from "../api.js";
 import { fill, h } from "../dom.js";
-import { clock, codecName, count, dotted, size } from "../format.js";
-import { button, notice, showOutcome } from "../parts/controls.js";
-import { names, playButton, row } from "../parts/track.js";
+import { button, field, notice, showOutcome } from "../parts/controls.js";
+import { copiesReport, missingReport } from "./copies.js";
+import { identifyButton } from "./identify.js";
 import { runJob } from "./job.js";
-
-const GROUPS_AT_ONCE = 50;
-
-/** @typedef {import("../../../tests/api.js").DuplicateGroup} Group */
 
 /** @returns {View} */
 export function duplicatesTool() {
   const [results, fresh, partial] = [h("div"), latest(), h("input", { type: "checkbox" })];
+  const [within, keep, other] = ["~/Music/Old drive", "~/Music/Albums", "~/Music/Archive"].map(
+    (placeholder) => h("input", { type: "text", placeholder }),
+  );
   const advice = "The same recording under another codec, level or name. Nothing is ever deleted.";
   const go = button({ text: "Find duplicates", look: "primary" }, find);
   const start = notice(
@@ -22,23 +21,27 @@ export function duplicatesTool() {
     "What is stored twice?",
     advice,
     go,
-    h("label", "check", partial, "Excerpts and edits too"),
+    h("label", "check", partial, "Variants too"),
   );
+  const fields = h(
+    "div",
+    "fields",
+    field("Look only in this folder", within),
+    field("List instead what it has, and this folder lacks", other),
+    field("Prefer the copies in this folder", keep),
+    field("Which of these files do I have?", identifyButton(results, fresh)),
+  );
+  const options = h("details", "card panel", h("summary", {}, "More options"), fields);
 
   function find() {
     const signal = fresh();
+    const [folder, kept, missing_from] = [within, keep, other].map(({ value }) => value.trim() || undefined);
+    const query = { partial: partial.checked, in: folder, keep: kept, missing_from, csv: true };
     showOutcome(results, signal, "Starting…", async (show) => {
       const display = { label: "Comparing the tracks", whole: 1, cancel, show };
-      /** @type {import("../../../tests/api.js").DupesAnswer} */
-      const { groups } = await runJob(
-        "GET",
-        "dupes",
-        { query: { partial: partial.checked }, signal },
-        display,
-      );
-      return groups.length
-        ? report(groups)
-        : [notice("check", "No duplicates", "Each recording is stored once.")];
+      /** @type {import("../../../tests/api.js").Dupes} */
+      const answer = await runJob("GET", "dupes", { query, signal }, display);
+      return answer.missing ? missingReport(answer) : copiesReport(answer);
     });
   }
 
@@ -46,32 +49,5 @@ export function duplicatesTool() {
     fresh();
     fill(results);
   }
-  return { element: h("div", "stack tool", h("div", "card", start), results) };
-}
-
-/** @param {Group[]} groups */
-function report(groups) {
-  const spare = groups.reduce((sum, group) => sum + group.spare_bytes, 0);
-  const summary = `${count(groups.length, "recording")} with copies, which take ${size(spare)}`;
-  const [list, more] = [h("ol", "stack"), button({ text: "Show more" }, extend)];
-  function extend() {
-    const next = groups.slice(list.childElementCount).slice(0, GROUPS_AT_ONCE);
-    list.append(...next.map(({ tracks }) => h("li", "card copies", h("ol", {}, ...tracks.map(copyRow)))));
-    more.hidden = list.childElementCount === groups.length;
-  }
-  extend();
-  return [h("p", { className: "muted", role: "status" }, summary), list, more];
-}
-
-/**
- * @param {Group["tracks"][number]} track
- * @param {number} rank
- */
-function copyRow(track, rank) {
-  return row(
-    playButton(track),
-    names(track, track.path),
-    rank === 0 ? h("span", "pill good", "Best") : track.partial && h("span", "pill", "Part"),
-    h("span", "muted number facts", dotted(codecName(track), clock(track.duration), size(track.bytes))),
-  );
+  return { element: h("div", "stack tool", h("div", "card", start), options, results) };
 }

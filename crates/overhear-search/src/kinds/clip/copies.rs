@@ -1,4 +1,4 @@
-//! Whether two indexed tracks are the same recording, from their stored peaks alone.
+//! Which indexed tracks share most of their sound, from their stored peaks alone.
 
 use std::collections::BTreeMap;
 use std::ops::Range;
@@ -10,8 +10,9 @@ use overhear_store::{SegmentSet, Stored};
 
 use super::follower::{Distortion, find_passages};
 use super::parameters::{
-    COPY_EXCERPT_TICKS, COPY_STAGE, MAX_COPY_CENTS, MAX_COPY_TEMPO_CHANGE, MAX_MISSING_TICKS,
-    MIN_COPY_SHARE, MIN_PARTIAL_TICKS, PARTIAL_COVERAGE, SECOND, Stage, WHOLE_COVERAGE,
+    COPY_EXCERPT_TICKS, COPY_STAGE, MAX_MISSING_TICKS, MIN_PARTIAL_TICKS, MIN_VARIANT_SHARE,
+    PARTIAL_COVERAGE, SAME_LENGTH_COVERAGE, SECOND, SPEED_COPY_STAGE, Stage, VARIANT_EXCERPTS,
+    WHOLE_COPY_EXCERPTS, WHOLE_COVERAGE,
 };
 use super::passage::{Passage, TracedPassage};
 use super::score::threshold;
@@ -20,26 +21,34 @@ use super::window::{QueryWindow, stored_peaks};
 use crate::Result;
 use crate::view::View;
 
-/// How one track is a copy of another.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum CopyKind {
-    /// All of each is in the other.
-    Whole,
-    /// The shorter is an excerpt or an edit of the longer.
-    Partial,
-}
-
-/// A quick shortlist for [`copy_kind`]. It looks up `excerpt_count` excerpts of `track`, and returns
-/// the entries that pass `is_wanted` and match at least two of them.
+/// A quick shortlist for [`shared_sound`]. It looks up a few excerpts of `track`, and returns the
+/// entries that pass `is_wanted` and match at least two of them.
 pub fn possible_copies(
     view: &View<'_>,
     track: Stored<'_>,
+    with_variants: bool,
+    is_wanted: impl Fn(u64) -> bool,
+) -> Vec<u64> {
+    let search = |stage, count| matching_entries(view, track, stage, count, &is_wanted);
+    match with_variants {
+        false => search(COPY_STAGE, WHOLE_COPY_EXCERPTS),
+        true => {
+            [search(COPY_STAGE, VARIANT_EXCERPTS), search(SPEED_COPY_STAGE, WHOLE_COPY_EXCERPTS)]
+                .concat()
+        }
+    }
+}
+
+fn matching_entries(
+    view: &View<'_>,
+    track: Stored<'_>,
+    stage: Stage,
     excerpt_count: usize,
     is_wanted: impl Fn(u64) -> bool,
 ) -> Vec<u64> {
     let peaks = stored_peaks(track);
-    let budget_postings = COPY_STAGE.budget_postings * view.segments().len() as f32;
-    let stage = Stage { budget_postings, ..COPY_STAGE };
+    let budget_postings = stage.budget_postings * view.segments().len() as f32;
+    let stage = Stage { budget_postings, ..stage };
     let mut excerpts = Vec::new();
     // For each entry, its candidates, each with the number of its excerpt.
     let mut by_entry = BTreeMap::<u64, Vec<(usize, Candidate<'_>)>>::new();
@@ -110,23 +119,42 @@ impl AudibleLength {
     }
 }
 
-/// Whether the two tracks are copies, and of which kind. It follows the longer through the shorter.
-pub fn copy_kind(tracks: [Stored<'_>; 2], control: &Control) -> Result<Option<CopyKind>> {
+/// What two tracks share.
+pub struct SharedSound {
+    /// The strongest first. The first track is their query.
+    pub passages: Vec<Passage>,
+    /// The share of the peaks in them that agree.
+    pub heard_share: f32,
+    /// Whether one passage holds nearly all of both tracks.
+    pub is_whole: bool,
+    /// Whether it is too short to make one track a variant of the other.
+    pub is_only_a_sample: bool,
+}
+
+/// `None` unless most of the shorter track is in the longer. It follows the longer through the shorter.
+pub fn shared_sound(
+    tracks: [Stored<'_>; 2],
+    distortion: Distortion,
+    control: &Control,
+) -> Result<Option<SharedSound>> {
     for track in tracks {
         track.checked(Column::Peaks)?;
     }
     let [a, b] = tracks.map(|track| (AudibleLength::of(track), track));
+    let is_first_shorter = a.0 <= b.0;
     let [(shorter_length, shorter), (longer_length, longer)] =
-        if a.0 <= b.0 { [a, b] } else { [b, a] };
+        if is_first_shorter { [a, b] } else { [b, a] };
     let shorter_peaks: Vec<Peak> = stored_peaks(shorter).all().collect();
     let longer_peaks: Vec<Peak> = stored_peaks(longer).all().collect();
 
     // An index of the one track, so that the cost does not grow with the library.
     let index = SegmentSet::of_peaks(longer.ticks(), longer.unchecked(Column::Peaks))?;
-    let traced =
-        find_passages(&View::of_all(&index), Distortion::Codec, shorter_peaks.clone(), control)?;
-    let passages: Vec<Passage> =
-        traced.into_iter().filter(is_copied).map(|traced| traced.passage).collect();
+    let mut traced =
+        find_passages(&View::of_all(&index), distortion, shorter_peaks.clone(), control)?;
+    traced.retain(|traced| traced.heard_share >= MIN_VARIANT_SHARE);
+    traced.sort_by(|a, b| b.passage.evidence.total_cmp(&a.passage.evidence));
+    let heard_share = mean_heard_share(&traced);
+    let mut passages: Vec<Passage> = traced.into_iter().map(|traced| traced.passage).collect();
 
     // One track may repeat a loop that the other has only once, so both sides are measured.
     let shared = |passages: &[Passage]| {
@@ -136,19 +164,24 @@ pub fn copy_kind(tracks: [Stored<'_>; 2], control: &Control) -> Result<Option<Co
             AudibleLength::within(&longer_peaks, passages.iter().map(|p| &p.track_ticks));
         AudibleLength { ticks: in_shorter.ticks.min(in_longer.ticks) }
     };
-    let min_partial_ticks = (PARTIAL_COVERAGE * shorter_length.ticks).max(MIN_PARTIAL_TICKS);
-    Ok(if passages.chunks(1).any(|single| shared(single).covers(longer_length)) {
-        Some(CopyKind::Whole)
-    } else if shared(&passages).ticks >= min_partial_ticks {
-        Some(CopyKind::Partial)
-    } else {
-        None
-    })
+    let shared_ticks = shared(&passages).ticks;
+    let is_as_long = shorter_length.covers(longer_length);
+    let coverage = if is_as_long { SAME_LENGTH_COVERAGE } else { PARTIAL_COVERAGE };
+    if passages.is_empty() || shared_ticks < coverage * shorter_length.ticks {
+        return Ok(None);
+    }
+    let is_whole = passages.chunks(1).any(|single| shared(single).covers(longer_length));
+    if !is_first_shorter {
+        passages.iter_mut().for_each(Passage::reverse);
+    }
+    let is_only_a_sample = !is_whole && shared_ticks < MIN_PARTIAL_TICKS;
+    Ok(Some(SharedSound { passages, heard_share, is_whole, is_only_a_sample }))
 }
 
-/// Whether a passage differs from the track by no more than a codec would make it.
-fn is_copied(TracedPassage { passage, heard_share, .. }: &TracedPassage) -> bool {
-    f64::from(*heard_share) >= MIN_COPY_SHARE
-        && (passage.tempo() - 1.0).abs() < MAX_COPY_TEMPO_CHANGE
-        && passage.cents.abs() < MAX_COPY_CENTS
+/// Weighted by the passages' lengths.
+fn mean_heard_share(traced: &[TracedPassage]) -> f32 {
+    let ticks =
+        |it: &TracedPassage| (it.passage.query_ticks.end - it.passage.query_ticks.start) as f32;
+    let heard: f32 = traced.iter().map(|it| it.heard_share * ticks(it)).sum();
+    heard / traced.iter().map(ticks).sum::<f32>()
 }

@@ -29,7 +29,9 @@ use crate::view::View;
 pub enum Distortion {
     /// Only by its codec.
     Codec,
-    /// By noise, and by a moderate change of tempo and pitch.
+    /// Also by a moderate change of tempo and pitch.
+    Speed,
+    /// Also by noise.
     Moderate,
     /// Also by the greatest changes that `find` allows for.
     Any,
@@ -191,7 +193,7 @@ impl Follower {
         if !self.is_clear() {
             self.start_traces(view, peaks, window, &WARPED);
         }
-        if !self.is_recognised() {
+        if self.distortion != Distortion::Speed && !self.is_recognised() {
             // Each costly stage runs on one window in four. A track that it finds late is still
             // followed back to its start.
             match window.ticks.start / FOLLOW_WINDOW_TICKS % 4 {

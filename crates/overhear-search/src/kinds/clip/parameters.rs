@@ -369,8 +369,8 @@ pub const RECORDING_EDGE_TICKS: f64 = 0.5 * SECOND;
 
 /// The length of the excerpts of a track that are looked up to find its copies.
 pub const COPY_EXCERPT_TICKS: u32 = 4 * TICKS_PER_SECOND;
-/// How many excerpts are looked up for partial copies.
-pub const PARTIAL_COPY_EXCERPTS: usize = 5;
+/// How many excerpts are looked up for variants.
+pub const VARIANT_EXCERPTS: usize = 4;
 /// Whole copies need fewer, since each of the two can find the other.
 pub const WHOLE_COPY_EXCERPTS: usize = 3;
 /// A copy is clean, so its rarest triplets are enough. This budget is for each segment.
@@ -381,17 +381,23 @@ pub const COPY_STAGE: Stage = Stage {
     candidate_growth: 0.0,
     ..UNCHANGED
 };
-/// Codecs keep more than this share of a track's peaks. Another tune over the same beat keeps less.
-pub const MIN_COPY_SHARE: f64 = 0.6;
-/// A copy's tempo differs by less than this share.
-pub const MAX_COPY_TEMPO_CHANGE: f64 = 0.01;
-/// A copy's pitch differs by less than this.
-pub const MAX_COPY_CENTS: f32 = 20.0;
+/// For a transfer at another speed. A semitone covers turntables, tape decks and films on video.
+pub const SPEED_COPY_STAGE: Stage = Stage {
+    density: Density { ranks: 3, ..Density::STORED },
+    tempo_change: 0.065,
+    pitch_change_cents: 110,
+    grid_ticks: WARPED.grid_ticks,
+    ..COPY_STAGE
+};
+/// Under a loud voice, more than this share of the backing's peaks are left.
+pub const MIN_VARIANT_SHARE: f32 = 0.25;
 /// A whole copy holds this share of the longer track's sound.
 pub const WHOLE_COVERAGE: f64 = 0.9;
 /// It also lacks no more than this of that sound, however long the tracks are.
 pub const MAX_MISSING_TICKS: f64 = 20.0 * SECOND;
-/// This share of a partial copy's sound is in the longer track.
+/// This share of a variant's sound is in the longer track.
 pub const PARTIAL_COVERAGE: f64 = 0.8;
-/// Anything shorter is a sample, and not a partial copy.
+/// Less is enough between tracks of one length, since two loud voices hide much of a backing.
+pub const SAME_LENGTH_COVERAGE: f64 = 0.5;
+/// Anything shorter is a sample, and not a variant.
 pub const MIN_PARTIAL_TICKS: f64 = 12.0 * SECOND;

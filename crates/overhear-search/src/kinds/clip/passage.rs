@@ -18,6 +18,12 @@ impl Passage {
         let length = |ticks: &Range<f64>| (ticks.end - ticks.start).max(1.0);
         length(&self.track_ticks) / length(&self.query_ticks)
     }
+
+    /// Swaps the roles of the recording and the track.
+    pub fn reverse(&mut self) {
+        std::mem::swap(&mut self.query_ticks, &mut self.track_ticks);
+        self.cents = -self.cents;
+    }
 }
 
 /// A passage of an indexed track.

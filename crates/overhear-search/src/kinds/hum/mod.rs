@@ -3,9 +3,11 @@
 //! `shortlist` compares the hum with every position of every tune, at even tempi. `align` warps it
 //! against the best of those, `adapt` fits the finalists to the singer's key and tempo, and they are
 //! aligned once more. `rank` runs these steps, and `score` turns a cost into a probability.
+//! `doubt` says whether the best match is more than a guess.
 
 mod adapt;
 mod align;
+mod doubt;
 mod overlay;
 mod parameters;
 mod query;

@@ -127,5 +127,27 @@ pub const FULL_SCORE_SPREAD_SEMITONES: f64 = 0.7;
 pub const MIN_SPREAD_FACTOR: f64 = 0.01;
 /// The scores of a hum that is shorter than this shrink in proportion too.
 pub const FULL_SCORE_SECONDS: f64 = 6.0;
-/// A match with a lower score is marked as a guess.
-pub const CONFIDENT_SCORE: f64 = 0.5;
+
+// Whether a match is more than a guess: log odds, from its score and from the rest of the library.
+// They are a logistic regression on 2,900 searches that docs/hum.md describes, lowered by 0.3 for
+// written melodies and 0.6 for recordings. The weight of the hours was set by hand.
+
+/// Two melodies are one tune if they differ by less than this, on average. Measured: other singers
+/// of a song differ by 0.6 at the median, and 98% of other tunes by more than this.
+pub const MAX_SAME_TUNE_SEMITONES: f32 = 0.72;
+/// The log odds of a written melody with a score of one half and no lead, among an hour of those.
+pub const WRITTEN_LOG_ODDS: f64 = -1.85;
+/// The same for the melody of a recording.
+pub const RECORDED_LOG_ODDS: f64 = -4.7;
+/// They rise by this much with the score's own log odds.
+pub const SCORE_WEIGHT: f64 = 0.77;
+/// And by this much with the lead in log cost over the best other tune.
+pub const LEAD_WEIGHT: f64 = 16.0;
+/// No lead counts for more, since a small library has no close rival for any hum.
+pub const MAX_LEAD: f64 = 0.3;
+/// They fall by this much each time the hours of that kind of melody grow by a factor of e.
+pub const HOURS_WEIGHT: f64 = 0.3;
+/// A smaller library counts as this large.
+pub const MIN_HOURS: f64 = 0.1;
+/// A match needs these log odds if the query is a full recording, whose pitch is mostly that of chords.
+pub const FULL_RECORDING_LOG_ODDS: f64 = 2.0;

@@ -42,7 +42,8 @@ struct Finalist {
     log_cost: f32,
 }
 
-/// The best match in each of up to `limit` tracks, best first.
+/// The best match in each of the tracks that fit best, best first. There are at least `limit`, if the
+/// library has as many.
 pub fn rank(
     hum: &[HumFrame],
     tunes: &[Tune<'_>],
@@ -76,7 +77,6 @@ pub fn rank(
     })?;
     matches.sort_by(|a, b| a.log_cost.total_cmp(&b.log_cost));
     keep_first_of_each(&mut matches, 1, |matched| tunes[matched.adapted.position.tune].track);
-    matches.truncate(limit);
     Ok(matches)
 }
 
@@ -120,7 +120,7 @@ fn keep_first_of_each<T>(items: &mut Vec<T>, count: usize, group: impl Fn(&T) ->
 mod tests {
     use overhear_analysis::melody::{Hum, Melody, Note};
 
-    use super::super::parameters::CONFIDENT_SCORE;
+    use super::super::doubt::are_sure;
     use super::super::score::score;
     use super::super::test_melodies::{hum_of, random_melody};
     use super::super::tune::tunes;
@@ -140,9 +140,16 @@ mod tests {
             assert!((found - start).abs() < 0.5, "{found} for {start}");
             assert!((f64::from(position.tempo) / tempo - 1.0).abs() < 0.06, "{position:?}");
             assert!((best.semitones_above_tune() - shift).abs() < 0.3);
-            assert!(score(hum.frames(), best.log_cost) > CONFIDENT_SCORE);
-            assert!(score(hum.frames(), matches[1].log_cost) < CONFIDENT_SCORE);
+            assert_eq!(are_sure(&hum, &tunes, &matches)[..2], [true, false]);
         }
+    }
+
+    #[test]
+    fn copies_of_the_tune_do_not_make_it_a_guess() {
+        let melodies: Vec<_> = (0..40).chain([10, 10]).map(random_melody).collect();
+        let (tunes, hum) = (tunes(&melodies), hum_of(10, 9.0, 1.1, 2.0));
+        let matches = rank(hum.frames(), &tunes, 4, &Control::default()).unwrap();
+        assert_eq!(are_sure(&hum, &tunes, &matches)[..4], [true, true, true, false]);
     }
 
     #[test]

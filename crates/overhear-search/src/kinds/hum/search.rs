@@ -5,7 +5,7 @@ use overhear_control::Control;
 use overhear_store::json::rounded;
 use overhear_store::segment::{Column, melody};
 
-use super::parameters::CONFIDENT_SCORE;
+use super::doubt::are_sure;
 use super::rank::{TuneMatch, rank};
 use super::score::score;
 use super::tune::{Position, tunes};
@@ -27,7 +27,9 @@ pub(crate) fn search(
         melodies.push(melody::decode(track.unchecked(Column::Melody)));
     }
     let tunes = tunes(&melodies);
-    let hit = |matched: TuneMatch| {
+    let matches = rank(hum.frames(), &tunes, limit, control)?;
+    let are_sure = are_sure(hum, &tunes, &matches);
+    let hit = |(matched, is_sure): (TuneMatch, bool)| {
         let Position { tune, tempo, .. } = matched.adapted.position;
         let (track, line) = (tracks[tunes[tune].track], tunes[tune].line);
         // The search read the melody without its checksum, and no result may rest on corrupt data.
@@ -37,10 +39,10 @@ pub(crate) fn search(
             start: Some(rounded(line.seconds_at(matched.adapted.first_frame as usize), 2)),
             tempo: Some(rounded(tempo.into(), 2)),
             pitch: Some(rounded(matched.semitones_above_tune().into(), 1)),
-            guess: Some(score < CONFIDENT_SCORE),
+            guess: Some(!is_sure),
             ..Details::default()
         };
         Ok(Hit { entry: track.entry(), score, details })
     };
-    rank(hum.frames(), &tunes, limit, control)?.into_iter().map(hit).collect()
+    matches.into_iter().zip(are_sure).take(limit).map(hit).collect()
 }

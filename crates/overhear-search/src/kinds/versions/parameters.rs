@@ -26,3 +26,14 @@ pub const SKIP_COST: i16 = 6;
 pub const MIN_GAIN: f32 = 15.0;
 /// For a short query, this share of the gain of a perfect match is enough.
 pub const MIN_GAIN_SHARE: f32 = 0.5;
+
+/// A match is a guess unless its gain leads that of the query played backwards by this much. Measured
+/// among 18 hours of game music: the lead of 81 matches between different games was 17.3 at most.
+pub const SURE_LEAD: f32 = 18.5;
+/// For a short query, this share of the gain of a perfect match is enough.
+pub const SURE_LEAD_SHARE: f32 = 0.3;
+/// A larger library needs a greater lead.
+pub const UNIT_LIBRARY_HOURS: f32 = 18.0;
+/// It rises by this much each time the library grows by a factor of e. Those 81 leads thinned out at
+/// about that rate.
+pub const LEAD_PER_LOG_SIZE: f32 = 2.0;

@@ -11,7 +11,7 @@ pub use kinds::SearchCommand;
 use overhear_library::requests::{
     Caller, QueryOptions, Request, SearchAnswer, SearchRequest, Source,
 };
-use overhear_library::{Error, Library, Question};
+use overhear_library::{Control, Error, Library, Question};
 use rayon::prelude::*;
 use serde::Serialize;
 
@@ -26,7 +26,7 @@ const QUERIES_A_THREAD: usize = 16;
 /// The arguments of every search, and of a scan.
 #[derive(clap::Args)]
 pub struct Search {
-    /// Audio files, indexed or not, or ids of tracks; `-` is standard input
+    /// Audio files, indexed or not, folders of them, or ids of tracks; `-` is standard input
     #[arg(required = true, value_name = "FILE")]
     pub queries: Vec<PathBuf>,
     #[command(flatten)]
@@ -76,6 +76,18 @@ pub fn source_named(library: &Library, name: &Path) -> Source {
     }
 }
 
+/// The arguments, with the files of each folder in its place.
+fn query_files(names: &[PathBuf], library: &Library, control: &Control) -> Result<Vec<PathBuf>> {
+    let mut files = Vec::new();
+    for name in names {
+        match name.is_dir() {
+            true => files.extend(library.files_in(name, control)?),
+            false => files.push(name.clone()),
+        }
+    }
+    Ok(files)
+}
+
 impl Search {
     /// Analyses what `--in` names, and reaches for the peers if they are wanted.
     pub fn caller(&self, context: &Context, library: &Library) -> Result<Caller> {
@@ -100,21 +112,26 @@ impl Search {
             Line::new(name, request.answer(&library, &caller))
         };
         let line = |name: &PathBuf| line_of(name, source_named(&library, name));
+        let has_folder = self.queries.iter().any(|name| name.is_dir());
+        let queries = query_files(&self.queries, &library, &caller.control)?;
         let mut matched = false;
         let mut failed = false;
         let mut print = |line: Result<Line>| -> Result<()> {
             let line = line?;
             matched |= line.answer.matches.iter().any(|found| !found.is_guess());
             failed |= line.error.is_some();
-            Ok(print::line(&line, context.json, self.queries.len() > 1)?)
+            match has_folder && !context.json {
+                true => Ok(print::best_match(&line)?),
+                false => Ok(print::line(&line, context.json, queries.len() > 1)?),
+            }
         };
         if let Some(seconds) = mic_seconds {
             let line = |file: &Path| line_of(Path::new("-"), Source::File(file.into()));
             print(listen(question, seconds, &line))?;
-        } else if let [only] = &self.queries[..] {
+        } else if let [only] = &queries[..] {
             print(line(only))?;
         } else {
-            for batch in self.queries.chunks(QUERIES_A_THREAD * rayon::current_num_threads()) {
+            for batch in queries.chunks(QUERIES_A_THREAD * rayon::current_num_threads()) {
                 let lines: Vec<_> = batch.par_iter().map(line).collect();
                 lines.into_iter().try_for_each(&mut print)?;
             }

@@ -32,6 +32,19 @@ pub fn alone(found: &HeldMatch) -> io::Result<()> {
     output::line(Vec::from_iter(COLUMNS.iter().filter_map(|(_, cell)| cell(found))).join("  "))
 }
 
+/// An answer on one line, for a query that is one of a folder's files.
+pub fn best_match(Line { answer, error, .. }: &Line) -> io::Result<()> {
+    let best = answer.matches.iter().find(|found| !found.is_guess());
+    match (error, best) {
+        (Some(error), _) => output::line(error),
+        (_, None) => output::line(format!("{}: no match", answer.query)),
+        (_, Some(best)) => {
+            let place = holders(best).unwrap_or_else(|| location(&best.track));
+            output::line(format!("{}: {} ({place})", answer.query, best.track.name()))
+        }
+    }
+}
+
 fn holders(found: &HeldMatch) -> Option<String> {
     let mut names = Vec::from_iter(found.holders.iter().map(|holder| holder.peer.as_str()));
     names.sort_unstable();
@@ -52,6 +65,10 @@ pub fn line(line: &Line, json: bool, one_of_several: bool) -> io::Result<()> {
         output::note(format!("warning: {} may match, but {reason}", track.path.display()));
     }
     answer.peers.iter().for_each(note_reach);
+    if answer.not_one_voice {
+        let hint = "sounds like a full recording, not one voice: try `find` or `versions`";
+        output::note(format!("{} {hint}", answer.query));
+    }
     if answer.matches.is_empty() {
         let doubt = if answer.too_short { ", but the clip is too short to tell" } else { "" };
         return output::line(format!("{}: no match{doubt}", answer.query));

@@ -112,6 +112,16 @@ pub fn copy_folder(from: &Path, to: &Path) {
     }
 }
 
+/// A file's sample rate, and its samples in mono.
+pub fn decoded(path: &Path) -> (u32, Vec<f32>) {
+    let mut samples = Vec::new();
+    let decoded = overhear_audio::decode_file(path, &mut |block| {
+        samples.extend(block.samples);
+        std::ops::ControlFlow::Continue(())
+    });
+    (decoded.unwrap().encoding.sample_rate, samples)
+}
+
 pub fn json_lines(output: &Output) -> Vec<Value> {
     String::from_utf8_lossy(&output.stdout).lines().map(|line| line.parse().unwrap()).collect()
 }

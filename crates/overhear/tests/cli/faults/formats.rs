@@ -41,6 +41,22 @@ fn every_search_works_on_a_database_of_format_1() {
 }
 
 #[test]
+fn dupes_measures_the_tracks_of_format_1_that_it_needs() {
+    let sandbox = with_database("1");
+    let (rate_hz, minuet) = decoded(&sandbox.path("samples/music/minuet.flac"));
+    let edit = crate::dupes::censored(&minuet, rate_hz);
+    sandbox.write("edit.wav", overhear_audio::wav_bytes(rate_hz, &edit));
+    sandbox.lines("index edit.wav");
+    let away = sandbox.json("dupes");
+    assert!(away["why"].as_str().unwrap().starts_with("not known") && away["spare_bytes"] == 0);
+
+    sandbox.lines("move /srv/music samples/music");
+    assert!(fields(&sandbox.lines("index"), "status").iter().all(|status| status == "unchanged"));
+    assert!(sandbox.lines("dupes").is_empty());
+    assert_eq!(sandbox.json("dupes --partial")["tracks"][1]["variant"], "edit");
+}
+
+#[test]
 fn a_file_that_format_1_refused_as_too_short_is_read_again() {
     let sandbox = with_database("1-swarm/ada");
     sandbox.write_audio("music/jingle.wav", &music(1, 1.5));

@@ -1,57 +1,7 @@
-//! `dupes` and `playlist`.
-
-use serde_json::Value;
+//! `playlist`.
 
 use crate::common::synth::with_noise;
 use crate::common::*;
-
-fn groups(sandbox: &Sandbox, arguments: &str) -> Vec<String> {
-    let copy = |track: &Value| {
-        format!("{}{}", file_name(track), if track["partial"] == true { "*" } else { "" })
-    };
-    let group = |line: &Value| {
-        Vec::from_iter(line["tracks"].as_array().unwrap().iter().map(copy)).join(" ")
-    };
-    sandbox.lines(arguments).iter().map(group).collect()
-}
-
-#[test]
-fn copies_are_grouped_and_shared_silence_or_a_loop_is_not() {
-    let (sandbox, song, riff) = (Sandbox::new(), music(0, 40.0), music(4, 6.0));
-    let quiet = Vec::from_iter(with_noise(&song, 35.0, 1).iter().map(|sample| sample / 4.0));
-    let half_rate = Vec::from_iter(song.chunks_exact(2).map(|pair| (pair[0] + pair[1]) / 2.0));
-    sandbox.write("m/low.wav", overhear_audio::wav_bytes(RATE_HZ / 2, &half_rate));
-    for (name, parts) in [
-        ("song", vec![&song[..]]),
-        ("padded", vec![&silence(7.0), &quiet, &silence(30.0)]),
-        ("excerpt", vec![part(&song, 10.0, 28.0)]),
-        ("edit", vec![part(&song, 0.0, 14.0), part(&song, 26.0, 40.0)]),
-        ("hush-1", vec![&silence(60.0), &music(1, 6.0)]),
-        ("hush-2", vec![&silence(60.0), &music(2, 6.0)]),
-        ("riff-1", vec![&riff, &music(5, 30.0)]),
-        ("riff-2", vec![&riff, &riff, &riff, &riff]),
-    ] {
-        sandbox.write_audio(&format!("m/{name}.wav"), &parts.concat());
-    }
-    sandbox.lines("index m/song.wav");
-    sandbox.lines("index m");
-    let sorted =
-        |group: &str| std::collections::BTreeSet::from_iter(group.split(' ').map(String::from));
-    let [whole] = &groups(&sandbox, "dupes")[..] else { panic!("{:?}", groups(&sandbox, "dupes")) };
-    assert!(
-        whole.ends_with("low.wav") && sorted(whole) == sorted("song.wav padded.wav low.wav"),
-        "{whole}"
-    );
-    let [all] = &groups(&sandbox, "dupes --partial")[..] else {
-        panic!("{:?}", groups(&sandbox, "dupes --partial"))
-    };
-    assert_eq!(sorted(all.strip_prefix(whole).unwrap().trim()), sorted("edit.wav* excerpt.wav*"));
-
-    let line = sandbox.json("dupes");
-    let rest = line["tracks"].as_array().unwrap()[1..].iter().map(|t| t["bytes"].as_u64().unwrap());
-    assert_eq!(line["spare_bytes"], rest.sum::<u64>());
-    assert_eq!(sandbox.status_and_lines("dupes --in m/song.wav --in m/riff-1.wav").0, 1);
-}
 
 /// Four sung tracks by one artist, two others, and a copy of the first.
 fn library() -> Sandbox {

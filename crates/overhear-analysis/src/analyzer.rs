@@ -194,6 +194,11 @@ impl Analyzer {
         self.readers.peaks.as_mut().map(PeakPicker::take).unwrap_or_default()
     }
 
+    /// The same for the frames of the spectrogram.
+    pub fn take_spectrogram(&mut self) -> Spectrogram {
+        self.readers.spectrogram.as_mut().map(SpectrogramKeeper::take).unwrap_or_default()
+    }
+
     /// Ends the recording.
     pub fn finish(mut self) -> Analysis {
         self.to_waveform.finish(&mut self.waveform);

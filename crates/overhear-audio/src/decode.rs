@@ -1,6 +1,7 @@
 //! Chooses who decodes a file: the built-in codecs where they can, and else `ffmpeg`.
 
 use std::fs::File;
+use std::io::Read;
 use std::path::Path;
 
 use crate::sniff::{self, Content};
@@ -13,6 +14,14 @@ pub fn decode_file(path: &Path, sink: &mut Sink<'_>) -> Result<Decoded, AudioErr
         Content::NeedsFfmpeg { name, lossless } => ffmpeg::decode(path, &name, lossless, sink),
         Content::MaybeAudio => decode_with_fallbacks(file, path, sink),
     }
+}
+
+/// Decodes a stream until it really ends, whatever length its header gives.
+pub fn decode_live(
+    stream: impl Read + Send + Sync + 'static,
+    sink: &mut Sink<'_>,
+) -> Result<Decoded, AudioError> {
+    demux::decode_stream(wav::without_lengths(stream)?, sink)
 }
 
 /// Tries the built-in codecs, then the same on the file as a stream, and then `ffmpeg`.

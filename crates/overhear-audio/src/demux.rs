@@ -19,7 +19,7 @@ use symphonia::core::units::TimeBase;
 use crate::codec::Codec;
 use crate::frames::{ConfirmedFrames, FrameTracker, ReadPosition, TrackedSource};
 use crate::timeline::Timeline;
-use crate::{AudioError, Damage, Decoded, Encoding, Sink, Tags};
+use crate::{AudioError, Damage, Decoded, Encoding, Sink, Tags, adts};
 
 /// The sample rates that are accepted.
 const RATES_HZ: RangeInclusive<u32> = 1_000..=768_000;
@@ -44,7 +44,7 @@ pub(crate) fn decode(
 ) -> Result<Decoded, AudioError> {
     catch_unwind(AssertUnwindSafe(|| {
         let position = Arc::new(ReadPosition::default());
-        let reader = probe(Box::new(TrackedSource::new(source, position.clone())))?;
+        let mut reader = probe(Box::new(TrackedSource::new(source, position.clone())))?;
         let format = reader.format_info().format;
         let frames = if MPEG.contains(&format) || format == id::FORMAT_ID_ADTS {
             Some(FrameTracker::new(position, path, MPEG.contains(&format)))
@@ -53,9 +53,15 @@ pub(crate) fn decode(
             None
         };
         let track = AudioTrack::first_of(&*reader)?;
+        let tags = Tags::read(&mut *reader);
+        let packets = match format {
+            id::FORMAT_ID_ADTS => Packets::Adts(reader.into_inner()),
+            _ => Packets::Of(reader),
+        };
         let timeline = Timeline::new(sink);
         Decoder {
-            reader,
+            packets,
+            adts_format: None,
             format,
             track,
             timeline,
@@ -63,7 +69,7 @@ pub(crate) fn decode(
             padding_blocks: Vec::new(),
             encoding: None,
         }
-        .run(frames)
+        .run(frames, tags)
     }))
     .unwrap_or(Err(AudioError::DecoderPanicked))
 }
@@ -119,6 +125,21 @@ impl AudioTrack {
     }
 }
 
+/// Where the packets come from.
+enum Packets {
+    Of(Box<dyn FormatReader>),
+    Adts(MediaSourceStream<'static>),
+}
+
+impl Packets {
+    fn next(&mut self) -> Result<Option<Packet>, Error> {
+        match self {
+            Self::Of(reader) => reader.next_packet(),
+            Self::Adts(stream) => Ok(Some(adts::next_frame(stream)?)),
+        }
+    }
+}
+
 /// Why decoding ends before the file does.
 enum Stop {
     SinkIsDone,
@@ -131,7 +152,9 @@ fn stop_if_done(flow: ControlFlow<()>) -> Result<(), Stop> {
 
 /// Decodes one track, packet by packet.
 struct Decoder<'a, 'b> {
-    reader: Box<dyn FormatReader>,
+    packets: Packets,
+    /// That of the last ADTS frame.
+    adts_format: Option<[u8; 2]>,
     format: FormatId,
     track: AudioTrack,
     timeline: Timeline<'a, 'b>,
@@ -144,8 +167,7 @@ struct Decoder<'a, 'b> {
 }
 
 impl Decoder<'_, '_> {
-    fn run(mut self, frames: Option<FrameTracker<'_>>) -> Result<Decoded, AudioError> {
-        let tags = Tags::read(&mut *self.reader);
+    fn run(mut self, frames: Option<FrameTracker<'_>>, tags: Tags) -> Result<Decoded, AudioError> {
         let declared = self.track.promised_seconds;
         let outcome = self.decode_all(frames);
         let seconds = self.timeline.seconds;
@@ -179,7 +201,7 @@ impl Decoder<'_, '_> {
 
     fn decode_all(&mut self, mut frames: Option<FrameTracker<'_>>) -> Result<(), Stop> {
         loop {
-            match self.reader.next_packet() {
+            match self.packets.next() {
                 Ok(None) => return Ok(()),
                 Ok(Some(packet)) if packet.track_id != self.track.id => {}
                 Ok(Some(packet)) => match &mut frames {
@@ -187,7 +209,9 @@ impl Decoder<'_, '_> {
                     None => self.decode_timestamped(&packet)?,
                 },
                 Err(Error::ResetRequired) => {
-                    self.track = AudioTrack::first_of(&*self.reader).map_err(Stop::Failed)?;
+                    if let Packets::Of(reader) = &self.packets {
+                        self.track = AudioTrack::first_of(&**reader).map_err(Stop::Failed)?;
+                    }
                     self.timeline.forget_origin();
                 }
                 // Live WebM and piped WAV end this way after all their audio. Ogg marks its last
@@ -218,7 +242,21 @@ impl Decoder<'_, '_> {
         if confirmed.lost_frames > 0 {
             self.replace_with_silence(confirmed.lost_frames)?;
         }
-        confirmed.frames.iter().try_for_each(|frame| self.decode_packet(frame))
+        confirmed.frames.iter().try_for_each(|frame| match self.packets {
+            Packets::Adts(_) => self.decode_adts(frame),
+            Packets::Of(_) => self.decode_packet(frame),
+        })
+    }
+
+    /// A decoder takes only the format that it was made for, and a station may change its own.
+    fn decode_adts(&mut self, frame: &Packet) -> Result<(), Stop> {
+        let format = adts::format_of(&frame.data);
+        if self.adts_format.replace(format).is_some_and(|last| last != format) {
+            let uncommon = || AudioError::NeedsFfmpeg { format: "uncommon AAC".into() };
+            let params = adts::parameters(&frame.data).ok_or_else(uncommon);
+            self.track.codec = params.and_then(|it| Codec::new(&it)).map_err(Stop::Failed)?;
+        }
+        self.decode_packet(&adts::payload(frame))
     }
 
     fn decode_timestamped(&mut self, packet: &Packet) -> Result<(), Stop> {

@@ -1,10 +1,11 @@
-//! The one place that runs `ffmpeg`, for the codecs that are not built in.
+//! The one place that runs `ffmpeg`, for the codecs that are not built in and for radio streams.
 
 use std::ffi::OsString;
-use std::io::{BufRead, BufReader, ErrorKind};
+use std::io::{BufRead, BufReader, ErrorKind, Read};
 use std::ops::ControlFlow;
 use std::path::Path;
-use std::process::{ChildStderr, Command, Stdio};
+use std::process::{Child, ChildStderr, Command, Stdio};
+use std::thread::JoinHandle;
 
 use crate::demux::decode_stream;
 use crate::{AudioError, Damage, Decoded, Sink};
@@ -57,6 +58,64 @@ pub(crate) fn decode(
             decoded.encoding.lossless = lossless;
             decoded.damage = decoded.damage.or(message.map(Damage::Reported));
             Ok(decoded)
+        }
+    }
+}
+
+/// The rate of the samples that [`Tuned`] gives.
+pub const STREAM_RATE_HZ: u32 = 22_050;
+/// A stream that sends nothing for this many microseconds has ended.
+const STREAM_TIMEOUT_MICROSECONDS: &str = "15000000";
+
+/// One connection to an HTTP or HTTPS stream. It reads as mono samples of 16 bits, whatever formats the
+/// stream goes through. Dropping it ends ffmpeg.
+pub struct Tuned {
+    child: Child,
+    message: Option<JoinHandle<Option<String>>>,
+}
+
+impl Tuned {
+    /// Only a URL that the user typed may come here. Its redirects and playlists can lead to nothing
+    /// but other HTTP and HTTPS addresses.
+    pub fn to(url: &str) -> Result<Self, AudioError> {
+        // ffmpeg checks no certificate unless it is asked to, and refuses that option for plain HTTP.
+        let is_secure = url.to_ascii_lowercase().starts_with("https:");
+        let mut child = Command::new("ffmpeg")
+            .args(["-nostdin", "-v", "error", "-threads", "1"])
+            .args(if is_secure { ["-tls_verify", "1"].as_slice() } else { &[] })
+            .args(["-rw_timeout", STREAM_TIMEOUT_MICROSECONDS, "-probesize", "32768"])
+            .args(["-protocol_whitelist", "http,https,tcp,tls,crypto"])
+            .args(["-format_whitelist", &format!("hls,{FORMATS}"), "-i", url])
+            .args(["-map", "0:a:0", "-ac", "1", "-ar", &STREAM_RATE_HZ.to_string()])
+            .args(["-flush_packets", "1", "-f", "s16le", "-"])
+            .stdin(Stdio::null())
+            .stdout(Stdio::piped())
+            .stderr(Stdio::piped())
+            .spawn()
+            .map_err(|error| match error.kind() {
+                ErrorKind::NotFound => AudioError::NeedsFfmpeg { format: "streamed".into() },
+                _ => error.into(),
+            })?;
+        let stderr = child.stderr.take().expect("stderr is piped");
+        Ok(Self { child, message: Some(std::thread::spawn(move || first_message(stderr))) })
+    }
+
+    /// Once it has been read to its end: why it ended, if ffmpeg says.
+    pub fn cause(mut self) -> Option<String> {
+        self.message.take()?.join().ok().flatten()
+    }
+}
+
+impl Read for Tuned {
+    fn read(&mut self, buffer: &mut [u8]) -> std::io::Result<usize> {
+        self.child.stdout.as_mut().expect("stdout is piped").read(buffer)
+    }
+}
+
+impl Drop for Tuned {
+    fn drop(&mut self) {
+        if let Err(error) = self.child.kill().and_then(|()| self.child.wait()) {
+            tracing::debug!(%error, "cannot end ffmpeg");
         }
     }
 }

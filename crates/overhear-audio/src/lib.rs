@@ -16,6 +16,7 @@
 //! # Ok::<(), overhear_audio::AudioError>(())
 //! ```
 
+mod adts;
 mod block;
 mod codec;
 mod cover;
@@ -37,9 +38,10 @@ mod wav;
 
 pub use block::{Block, Sink};
 pub use cover::Cover;
-pub use decode::decode_file;
+pub use decode::{decode_file, decode_live};
 pub use decoded::{Decoded, Encoding};
 pub use demux::decode_stream;
 pub use error::{AudioError, Damage};
+pub use ffmpeg::{STREAM_RATE_HZ, Tuned};
 pub use tags::Tags;
 pub use wav::{wav_bytes, wav_data, wav_header};

@@ -13,6 +13,24 @@ pub(crate) fn without_riff_length(mut file: impl Read) -> io::Result<impl Read> 
     Ok(Cursor::new(head).chain(file))
 }
 
+/// Replaces the length of a WAV stream's audio with "unknown" too. A program that writes to a pipe
+/// has to guess it, and sox guesses 2 GiB. Other streams pass unchanged.
+pub(crate) fn without_lengths(stream: impl Read) -> io::Result<impl Read> {
+    const HEAD_BYTES: u64 = 4096;
+    let (mut stream, mut head) = (without_riff_length(stream)?, Vec::new());
+    stream.by_ref().take(HEAD_BYTES).read_to_end(&mut head)?;
+    let mut chunk = if head.starts_with(b"RIFF") { 12 } else { head.len() };
+    while let Some((id, length)) = head.get_mut(chunk..chunk + 8).map(|it| it.split_at_mut(4)) {
+        if id == b"data" {
+            length.fill(0xff);
+            break;
+        }
+        let bytes = u32::from_le_bytes([length[0], length[1], length[2], length[3]]);
+        chunk += 8 + u64::from(bytes).next_multiple_of(2).min(HEAD_BYTES) as usize;
+    }
+    Ok(Cursor::new(head).chain(stream))
+}
+
 /// `samples` as a 16-bit mono WAV file. Samples beyond ±1 are clipped.
 pub fn wav_bytes(rate_hz: u32, samples: &[f32]) -> Vec<u8> {
     let mut wav = wav_header(rate_hz, samples.len() as u64);

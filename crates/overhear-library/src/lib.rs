@@ -21,12 +21,13 @@ mod library;
 mod options;
 mod peers;
 pub mod requests;
+mod time;
 
 pub use error::{Error, Result};
 pub use library::Library;
 pub use options::{Scope, SearchOptions};
 pub use overhear_analysis::melody::Phrase;
-pub use overhear_audio::{Encoding, Tags, midi, wav_bytes};
+pub use overhear_audio::{Encoding, STREAM_RATE_HZ, Tags, Tuned, midi, wav_bytes, wav_header};
 pub use overhear_control::{Control, Stopped};
 pub use overhear_indexing::{
     AbsenceCause, AnalysedFile, Error as IndexError, Event, FileReport, FileStatus, IGNORE_FILE,
@@ -42,3 +43,4 @@ pub use overhear_store::{
     CheckReport, Error as StoreError, FORMAT_VERSION, MIDI_CODEC, Problem, Span, Track, one_line,
 };
 pub use peers::{HeldMatch, Holder, Merged, NamedPeer, PeerSearch, Peers, Reach};
+pub use time::utc_text;

@@ -60,6 +60,8 @@ pub struct HeldMatch {
     /// A peer's track has no id, and a path from its shared folder.
     #[serde(flatten)]
     pub matched: Match,
+    /// For a play in a live stream, or in a recording whose start is given: when it began, in UTC.
+    pub time: Option<String>,
     /// Its first holder, unless this peer has it.
     pub peer: Option<String>,
     /// What to download it by, if a holder allows that.
@@ -71,7 +73,7 @@ pub struct HeldMatch {
 
 impl From<Match> for HeldMatch {
     fn from(matched: Match) -> Self {
-        Self { matched, peer: None, get: None, holders: Vec::new() }
+        Self { matched, time: None, peer: None, get: None, holders: Vec::new() }
     }
 }
 

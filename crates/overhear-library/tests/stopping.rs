@@ -68,8 +68,11 @@ fn a_job_that_is_cancelled_at_its_first_report_of_a_stage_gives_no_partial_resul
     let audio = Listening::new(&path, Span::new(None, Some(12.0)));
     let phrase = Query::hear(&Question::Phrase(PhraseOptions::within(0.0)), audio).unwrap();
     let playlist = PlaylistRequest { seeds: vec![path.clone()], ..PlaylistRequest::default() };
-    let scan =
-        || ScanRequest { source: Source::File(path.clone()), options: QueryOptions::default() };
+    let scan = || ScanRequest {
+        source: Source::File(path.clone()),
+        options: QueryOptions::default(),
+        own: Default::default(),
+    };
     type Call<'a> = &'a dyn Fn(&SearchOptions) -> Result<()>;
     let calls: [(&str, Call<'_>); 6] = [
         ("screening", &|options| library.search(&phrase, options).map(drop)),
@@ -118,7 +121,10 @@ fn a_scan_of_a_pipe_that_stays_silent_ends_at_its_deadline() {
     let (reader, mut writer) = std::io::pipe().unwrap();
     writer.write_all(b"RIFF").unwrap();
     let control = Control::default().with_deadline(Instant::now() + Duration::from_millis(300));
-    let request =
-        ScanRequest { source: Source::Stream(Box::new(reader)), options: QueryOptions::default() };
+    let request = ScanRequest {
+        source: Source::Stream(Box::new(reader)),
+        options: QueryOptions::default(),
+        own: Default::default(),
+    };
     assert_eq!(code(request.answer(&SAMPLES.1, &caller(&control))), "timed_out");
 }

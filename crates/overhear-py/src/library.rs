@@ -156,7 +156,8 @@ impl Library {
         let work = move |job: Job<'_>| {
             let (folders, source) = (options.folders.clone(), audio.into());
             match kind.as_str() {
-                "scan" => job.answer(&folders, ScanRequest { source, options }),
+                "scan" => parse_options(&all)
+                    .and_then(|own| job.answer(&folders, ScanRequest { source, options, own })),
                 kind => parse_question(kind, &all).and_then(|question| {
                     job.answer(&folders, SearchRequest { question, source, options })
                 }),

@@ -179,6 +179,6 @@ def test_the_typed_dictionaries_agree_with_the_schema(fronts):
     for dictionary in classes:
         hints = typing.get_type_hints(dictionary)
         fields = properties(schemas[SCHEMA_OF.get(dictionary.__name__, dictionary.__name__)])
-        # `parse` takes `path_bytes` into the path, and only `show` gives a track's phrases.
-        assert hints.keys() - {"phrases"} == fields.keys() - {"path_bytes", "phrases"}, dictionary
+        # `parse` takes `path_bytes` into the path. Only `show` gives phrases, and only `scan` a time.
+        assert hints.keys() - {"phrases", "time"} == fields.keys() - {"path_bytes", "phrases"}, dictionary
         assert all(agrees(hints[name], fields[name]) for name in hints.keys() & fields.keys()), dictionary

@@ -123,6 +123,17 @@ def test_find_each_answers_for_every_file_of_a_folder(own, tmp_path):
     assert found[str(unknown)] == []
 
 
+def test_a_scan_has_whole_plays_unknown_stretches_and_repeats(own):
+    air = np.concatenate([tune(8), tune(1), tune(8)])
+    before, play, after = own.scan(air, RATE, unknown=True, started="2027-01-31T06:00:00Z")
+    assert play["whole"] and play["time"].startswith("2027-01-31T06:00:")
+    assert before == {"query_start": 0, "query_end": play["query_start"]}
+    assert own.scan(air, RATE)[0]["path"] == play["path"]
+    [repeat] = own.repeats(air, RATE)
+    starts = [occurrence["query_start"] for occurrence in repeat["occurrences"]]
+    assert starts == pytest.approx([0, after["query_start"]], abs=1)
+
+
 def test_a_rescan_reports_each_file_and_its_progress(own, tmp_path):
     (tmp_path / "music/0.wav").unlink()
     (tmp_path / "music/page.mp3").write_text("<!doctype html><html></html>")

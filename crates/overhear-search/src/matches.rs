@@ -23,14 +23,17 @@ pub struct Details {
     pub query_start: Option<f64>,
     /// The second at which it stops.
     pub query_end: Option<f64>,
+    /// Whether the track was heard from its start to its end, with nothing replaced.
+    pub whole: Option<bool>,
+    /// The share of the track that was heard in this play, from 0 to 1.
+    pub heard: Option<f64>,
 }
 
 impl Details {
     /// Whether all its numbers are finite. Those of a peer may not be.
     pub fn is_finite(&self) -> bool {
-        let Self { start, tempo, pitch, guess: _, transpose: _, distance, query_start, query_end } =
-            *self;
-        [start, tempo, pitch, distance, query_start, query_end]
+        let Self { start, tempo, pitch, distance, query_start, query_end, heard, .. } = *self;
+        [start, tempo, pitch, distance, query_start, query_end, heard]
             .into_iter()
             .flatten()
             .all(f64::is_finite)

@@ -119,7 +119,7 @@ pub fn merge(
         };
         let holders = Vec::from_iter(holders.into_iter().map(holder));
         let peer = holders.first().filter(|_| !is_local).map(|first| first.peer.clone());
-        HeldMatch { matched, peer, get, holders }
+        HeldMatch { matched, time: None, peer, get, holders }
     };
     let matches = overhear_exchange::merge(library, query, local, &mut report, *limit)?;
 

@@ -23,6 +23,15 @@ impl Spectrogram {
     pub fn ticks(&self) -> Range<u32> {
         self.first_tick..self.first_tick + self.frames.len() as u32 * FRAME_TICKS
     }
+
+    /// Removes and returns the frames before a tick.
+    pub fn take_before(&mut self, tick: u32) -> Self {
+        let count = tick.saturating_sub(self.first_tick).div_ceil(FRAME_TICKS) as usize;
+        let frames = self.frames.drain(..count.min(self.frames.len())).collect();
+        let taken = Self { first_tick: self.first_tick, frames };
+        self.first_tick = taken.ticks().end;
+        taken
+    }
 }
 
 /// Fills a spectrogram from the first sound on, until it is full.
@@ -30,12 +39,18 @@ pub(crate) struct SpectrogramKeeper {
     spectrogram: Spectrogram,
     max_frames: usize,
     skips_next: bool,
+    has_sound: bool,
 }
 
 impl SpectrogramKeeper {
     pub fn new(max_frames: usize) -> Self {
-        let frames = Vec::with_capacity(max_frames);
-        Self { spectrogram: Spectrogram { first_tick: 0, frames }, max_frames, skips_next: false }
+        let frames = Vec::new();
+        Self {
+            spectrogram: Spectrogram { first_tick: 0, frames },
+            max_frames,
+            skips_next: false,
+            has_sound: false,
+        }
     }
 
     pub fn push(&mut self, power: &[f32]) {
@@ -44,11 +59,17 @@ impl SpectrogramKeeper {
         if !self.skips_next || frames.len() == self.max_frames {
             return;
         }
-        if frames.is_empty() && power.iter().all(|power| *power <= SILENT_POWER) {
+        self.has_sound = self.has_sound || power.iter().any(|power| *power > SILENT_POWER);
+        if !self.has_sound {
             *first_tick += FRAME_TICKS;
         } else {
             frames.push(*power.first_chunk().expect("a spectrum has all these bins"));
         }
+    }
+
+    /// Removes and returns the frames so far, which makes room for as many more.
+    pub fn take(&mut self) -> Spectrogram {
+        self.spectrogram.take_before(u32::MAX)
     }
 
     pub fn finish(self) -> Spectrogram {

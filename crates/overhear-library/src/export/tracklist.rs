@@ -9,9 +9,8 @@ use overhear_store::one_line;
 use serde::{Deserialize, Serialize};
 
 use super::csv;
-
-/// A longer gap between two plays is a track of its own in a CUE sheet.
-const UNKNOWN_SECONDS: f64 = 10.0;
+use crate::HeldMatch;
+use crate::requests::{RecordingSpan, SearchAnswer};
 
 /// A way to write a tracklist.
 #[derive(Clone, Copy, Debug, PartialEq, Deserialize, Serialize)]
@@ -30,7 +29,7 @@ impl TracklistFormat {
     pub fn heading(self, recording: &Path) -> String {
         match self {
             Self::Csv => {
-                "query_start,query_end,start,tempo,pitch,score,artist,title,album,path\n".into()
+                "query_start,query_end,start,tempo,pitch,score,artist,title,album,path,whole,heard,time\n".into()
             }
             Self::Labels => String::new(),
             Self::Cue => {
@@ -41,60 +40,81 @@ impl TracklistFormat {
         }
     }
 
-    /// The plays, which must be in order of time. But for a CUE sheet, they may come one by one.
-    pub fn entries<'a>(self, plays: impl IntoIterator<Item = &'a Match>) -> String {
-        let plays = plays.into_iter();
+    /// One play, for a format in which they may come one by one. A CUE sheet is not such a one.
+    pub fn entry(self, play: &HeldMatch) -> String {
+        self.entries(vec![Entry::Play(play)])
+    }
+
+    fn entries(self, entries: Vec<Entry<'_>>) -> String {
         match self {
-            Self::Csv => plays.map(row).collect(),
-            Self::Labels => plays.map(label).collect(),
-            Self::Cue => cue_tracks(plays),
+            Self::Csv => entries.iter().map(row).collect(),
+            Self::Labels => entries.iter().map(label).collect(),
+            Self::Cue => cue_tracks(&entries),
         }
     }
 }
 
-/// The whole tracklist of a recording, whose plays are in order of time.
-pub fn tracklist<'a>(
-    format: TracklistFormat,
-    recording: &Path,
-    plays: impl IntoIterator<Item = &'a Match>,
-) -> String {
-    format.heading(recording) + &format.entries(plays)
+/// What DJs write for a track that they cannot name.
+const UNKNOWN_TITLE: &str = "ID";
+
+enum Entry<'a> {
+    Play(&'a HeldMatch),
+    Unknown(RecordingSpan),
 }
 
-fn seconds(play: &Match) -> (f64, f64) {
-    (play.details.query_start.unwrap_or_default(), play.details.query_end.unwrap_or_default())
+/// The whole tracklist of a scan. A CUE sheet always has the unknown stretches, so that no known track
+/// seems to run over one.
+pub fn tracklist(format: TracklistFormat, scan: &SearchAnswer, with_unknown: bool) -> String {
+    let unknown = scan.unknown.iter().filter(|_| with_unknown || format == TracklistFormat::Cue);
+    let plays = scan.matches.iter().map(Entry::Play);
+    let mut entries = Vec::from_iter(plays.chain(unknown.copied().map(Entry::Unknown)));
+    entries.sort_by(|a, b| seconds(a).0.total_cmp(&seconds(b).0));
+    format.heading(Path::new(&scan.query)) + &format.entries(entries)
 }
 
-fn row(Match { track, score, details }: &Match) -> String {
-    let numbers = [
-        details.query_start,
-        details.query_end,
-        details.start,
-        details.tempo,
-        details.pitch,
-        Some(*score),
-    ];
-    let (tags, path) = (&track.tags, Some(track.path.to_string_lossy().into()));
-    let texts = [&tags.artist, &Some(track.title()), &tags.album, &path]
-        .map(|text| csv::text(text.as_deref().unwrap_or_default()));
-    csv::row(numbers.map(csv::number).into_iter().chain(texts))
-}
-
-fn label(play: &Match) -> String {
-    let (start, end) = seconds(play);
-    format!("{start:.6}\t{end:.6}\t{}\n", one_line(&play.track.name()))
-}
-
-fn cue_tracks<'a>(plays: impl Iterator<Item = &'a Match>) -> String {
-    let (mut tracks, mut known_to) = (Vec::new(), 0.0_f64);
-    for play in plays {
-        let (start, end) = seconds(play);
-        if start > known_to + UNKNOWN_SECONDS {
-            tracks.push((known_to, "Unknown".into(), None));
+fn seconds(entry: &Entry<'_>) -> (f64, f64) {
+    match entry {
+        Entry::Unknown(stretch) => (stretch.query_start, stretch.query_end),
+        Entry::Play(HeldMatch { matched: Match { details, .. }, .. }) => {
+            (details.query_start.unwrap_or_default(), details.query_end.unwrap_or_default())
         }
-        tracks.push((start, play.track.title(), play.track.tags.artist.as_deref()));
-        known_to = known_to.max(end);
     }
+}
+
+fn row(entry: &Entry<'_>) -> String {
+    let (start, end) = seconds(entry);
+    let mut cells = vec![start.to_string(), end.to_string()];
+    match entry {
+        Entry::Unknown(_) => {
+            cells.extend(["", "", "", "", "", UNKNOWN_TITLE, "", "", "", "", ""].map(String::from))
+        }
+        Entry::Play(HeldMatch { matched: Match { track, score, details }, time, .. }) => {
+            let (tags, path) = (&track.tags, Some(track.path.to_string_lossy().into()));
+            let texts = [&tags.artist, &Some(track.title()), &tags.album, &path];
+            cells.extend(
+                [details.start, details.tempo, details.pitch, Some(*score)].map(csv::number),
+            );
+            cells.extend(texts.map(|text| csv::text(text.as_deref().unwrap_or_default())));
+            cells.extend([csv::number(details.whole), csv::number(details.heard)]);
+            cells.push(time.clone().unwrap_or_default());
+        }
+    }
+    csv::row(cells)
+}
+
+fn label(entry: &Entry<'_>) -> String {
+    let (start, end) = seconds(entry);
+    let name = if let Entry::Play(play) = entry { play.track.name() } else { UNKNOWN_TITLE.into() };
+    format!("{start:.6}\t{end:.6}\t{}\n", one_line(&name))
+}
+
+fn cue_tracks(entries: &[Entry<'_>]) -> String {
+    let mut tracks = Vec::from_iter(entries.iter().map(|entry| match entry {
+        Entry::Play(HeldMatch { matched: Match { track, .. }, .. }) => {
+            (seconds(entry).0, track.title(), track.tags.artist.as_deref())
+        }
+        Entry::Unknown(stretch) => (stretch.query_start, "Unknown".into(), None),
+    }));
     if tracks.is_empty() {
         tracks.push((0.0, "Unknown".into(), None));
     }

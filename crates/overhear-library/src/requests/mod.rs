@@ -21,6 +21,6 @@ pub use dupes::{DupesAnswer, DupesRequest};
 pub use parse::{parse_options, parse_question, parse_seconds};
 pub use playlist::PlaylistRequest;
 pub use query::{QueryOptions, Source};
-pub use scan::ScanRequest;
+pub use scan::{RecordingSpan, Repeat, ScanOptions, ScanRequest};
 pub use search::{PreparedSearch, SearchAnswer, SearchRequest};
 pub use show::{ShowRequest, TrackDetails};

@@ -9,7 +9,7 @@ use tempfile::NamedTempFile;
 use utoipa::ToSchema;
 
 use super::query::audio_of;
-use super::{Caller, QueryOptions, Request, Source};
+use super::{Caller, QueryOptions, RecordingSpan, Repeat, Request, Source};
 use crate::{Error, HeldMatch, Library, Merged, PeerSearch, Reach, Result, SearchOptions};
 
 /// An hour and a half at the quality of a CD. A stream that never ends must not fill the disk.
@@ -35,6 +35,13 @@ pub struct SearchAnswer {
     /// Tracks that may hold a phrase, but whose files could not be read.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub unverified: Vec<Unverified>,
+    /// For a scan: the stretches of ten seconds or more in which no known track plays.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub unknown: Vec<RecordingSpan>,
+    /// For a scan with `repeats`: what recurs in the recording, in order of first occurrence.
+    pub repeats: Option<Vec<Repeat>>,
+    /// For a scan: what is wrong with the recording, if some of it could not be read.
+    pub warning: Option<String>,
     /// Whether nothing matched a clip that was too short to tell. A longer one may match.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub too_short: bool,
@@ -66,7 +73,15 @@ impl PreparedSearch {
         let too_short = matches.is_empty() && self.query.is_short();
         let not_one_voice = self.query.is_not_one_voice() && matches.iter().all(|it| it.is_guess());
         let query = self.name.clone();
-        SearchAnswer { query, matches, unverified, too_short, not_one_voice, peers }
+        SearchAnswer {
+            query,
+            matches,
+            unverified,
+            too_short,
+            not_one_voice,
+            peers,
+            ..SearchAnswer::default()
+        }
     }
 }
 

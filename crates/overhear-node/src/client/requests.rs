@@ -42,7 +42,7 @@ impl Client {
         let started = Instant::now();
         while started.elapsed() < LOCK_TIMEOUT {
             if let Some(running) = Running::find(folder) {
-                let transport = Transport::to_server(running);
+                let transport = Transport::to_server(folder, running);
                 return Ok(Self { transport, runtime, own_node: None });
             }
             let mut peering = Peering::new(Arc::new(Library::open(folder)?), threads);

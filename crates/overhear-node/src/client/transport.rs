@@ -1,6 +1,7 @@
 //! Carries HTTP requests to the running server, or to a router in this process.
 
 use std::io;
+use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
@@ -26,14 +27,20 @@ pub(super) enum Transport {
 }
 
 pub(super) struct Server {
+    /// The database's folder, where a server that was restarted says how to reach it now.
+    folder: PathBuf,
     running: Running,
     /// Once it is set, every call fails at once, so that many queries do not each wait in turn.
     is_unresponsive: AtomicBool,
 }
 
 impl Transport {
-    pub fn to_server(running: Running) -> Self {
-        Self::Server(Server { running, is_unresponsive: AtomicBool::new(false) })
+    pub fn to_server(folder: &Path, running: Running) -> Self {
+        Self::Server(Server {
+            folder: folder.into(),
+            running,
+            is_unresponsive: AtomicBool::new(false),
+        })
     }
 
     /// Sends a request, and returns the body of a successful response.
@@ -75,7 +82,8 @@ impl Transport {
 
 impl Server {
     async fn send(&self, mut request: Request<Body>) -> io::Result<Response<Body>> {
-        let Running { url, token, .. } = &self.running;
+        let latest = Running::find(&self.folder);
+        let Running { url, token, .. } = latest.as_ref().unwrap_or(&self.running);
         let host = url.trim_start_matches("http://");
         for (name, value) in [(HOST, host), (AUTHORIZATION, &format!("Bearer {token}"))] {
             let value = HeaderValue::from_str(value).map_err(io::Error::other)?;

@@ -37,6 +37,16 @@ test("two files show what they share", async (t) => {
   await page.getByText(/Offset -(39\.9|40\.0)/).waitFor();
 });
 
+test("what recurs in a recording is listed", async (t) => {
+  const air = join(folder(), "air.flac");
+  const noise = "anoisesrc=d=6:seed=1,asplit[a][b];anoisesrc=d=6:seed=2[c];[a][c][b]concat=3:0:1";
+  ffmpeg("-filter_complex", noise, air);
+  const page = await tool(t, "tracklist");
+  await page.getByLabel("List what recurs").check();
+  await choose(page, air, "Choose a recording");
+  assert.match(await page.locator(".plays").innerText(), /Repeat 1\s+0:00 – 0:06\s+0:12 – 0:18/);
+});
+
 test("a playlist drifts to its ending, plays, and is saved", async (t) => {
   const page = await tool(t, "playlist");
   for (const [verb, words] of [
@@ -83,7 +93,10 @@ test("an album that is a copy is one finding, and what it lacks and holds can be
   ffmpeg("-i", sample("music/minuet.flac"), join(unnamed, "b.mp3"));
   const page = await open(t, browser, `${(await serve([albums, backup])).link}#/tools?tool=duplicates`);
   await press(page, "Find duplicates");
-  assert.match(await page.locator(".copies").innerText(), /albums\S+\s+Best.*backup\S+\s+Copy.*All 2 tracks/s);
+  assert.match(
+    await page.locator(".copies").innerText(),
+    /albums\S+\s+Best.*backup\S+\s+Copy.*All 2 tracks/s,
+  );
 
   await page.getByText("More options").click();
   await page.getByLabel("Look only in this folder").fill(albums);

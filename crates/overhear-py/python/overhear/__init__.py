@@ -30,6 +30,7 @@ from ._results import (
     Match,
     Missing,
     Relocation,
+    Repeat,
     Status,
     Track,
 )
@@ -47,6 +48,7 @@ __all__ = [
     "Match",
     "Missing",
     "Relocation",
+    "Repeat",
     "Status",
     "Track",
     "VectorIndex",

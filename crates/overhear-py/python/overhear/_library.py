@@ -4,6 +4,7 @@ import os
 import warnings
 from collections.abc import Callable, Iterable
 from contextlib import nullcontext
+from datetime import datetime
 from pathlib import Path
 from typing import Literal, cast
 
@@ -20,6 +21,7 @@ from ._results import (
     Match,
     Missing,
     Relocation,
+    Repeat,
     Status,
     Track,
     parse,
@@ -30,6 +32,7 @@ Clusters = list[Cluster]
 DuplicateGroups = list[Duplicates]
 Matches = list[Match]
 MissingItems = list[Missing]
+Repeats = list[Repeat]
 Tracks = list[Track]
 FileReports = list[FileReport]
 
@@ -165,9 +168,24 @@ class Library:
         start: float | None = None,
         end: float | None = None,
         within: PathLike | None = None,
+        unknown: bool = False,
+        started: datetime | str | None = None,
     ) -> Matches:
-        """Every known track that plays in a recording, in order of `query_start`, up to `query_end`."""
-        return self._ask("scan", recording, rate, limit, start, end, within)
+        """Every known track that plays in a recording, in order of `query_start`, up to `query_end`.
+
+        A play says whether it was `whole`, and which share was `heard`. With `unknown`, the stretches in
+        which no known track plays are listed too, with only those two times. `started` is when the
+        recording began, with its zone. Each play then has its `time`, in UTC.
+        """
+        began = started.isoformat() if isinstance(started, datetime) else started
+        plays = self._ask("scan", recording, rate, limit, start, end, within, started=began)
+        return sorted((play for play in plays if unknown or "path" in play), key=lambda it: it["query_start"])
+
+    def repeats(self, recording: Audio, rate: float | None = None) -> Repeats:
+        """What recurs in a recording and is not in the library, such as the adverts in a day of radio."""
+        with as_file(recording, rate) as (source, subject):
+            answer = parse(self._native.search("scan", source, subject, encode({"repeats": True})))
+        return cast(Repeats, answer["repeats"])
 
     def dupes(
         self,
@@ -292,4 +310,6 @@ class Library:
             warnings.warn(f"{subject} {hint}", AudioWarning, stacklevel=3)
         if answer.get("too_short"):
             warnings.warn(f"{subject} is too short to tell that nothing matches", AudioWarning, stacklevel=3)
-        return cast(Matches, answer["matches"])
+        if "warning" in answer:
+            warnings.warn(f"{subject} {answer['warning']}", AudioWarning, stacklevel=3)
+        return cast(Matches, answer["matches"] + answer.get("unknown", []))

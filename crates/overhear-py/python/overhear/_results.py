@@ -47,6 +47,22 @@ class Match(Track, total=False):
     distance: float
     query_start: float
     query_end: float
+    whole: bool
+    heard: float
+    time: str
+
+
+class RecordingSpan(TypedDict):
+    """A stretch of a scanned recording, in seconds."""
+
+    query_start: float
+    query_end: float
+
+
+class Repeat(TypedDict):
+    """Something that recurs in a recording, and is not in the library."""
+
+    occurrences: list[RecordingSpan]
 
 
 class Difference(TypedDict):

@@ -1,5 +1,6 @@
 //! The jobs that are built on the searches: tracklists, comparisons, duplicates and playlists.
 
+mod clock;
 mod compare;
 mod differences;
 mod dupes;

@@ -7,6 +7,7 @@
 use std::ops::Range;
 
 use overhear_store::Track;
+use overhear_store::json::rounded;
 
 use crate::kinds::clip::parameters::SECOND;
 use crate::kinds::clip::passage::Passage;
@@ -16,8 +17,8 @@ use crate::{Details, Match, Result};
 
 // The parameters. No measurement is on record for them.
 
-/// A shorter play is dropped. This is the shortest track that can be indexed, played fast. Other
-/// pieces on the same instrument can share less than this with a track.
+/// A shorter play is dropped, unless it is of a whole track. Other pieces on the same instrument can
+/// share this much with a track.
 const MIN_PLAY_TICKS: f64 = 1.75 * SECOND;
 /// The longest gap between the passages of a local play. Longer stretches in which the track goes
 /// on unheard lie within a passage.
@@ -164,7 +165,13 @@ impl<T: PlayedTrack> OpenPlay<T> {
                     true => (first, passage),
                     false => (passage, first),
                 };
-                later.track_ticks.start < earlier.track_ticks.start + RESTART_TOLERANCE_TICKS
+                // Peaks and the evidence map may each give a passage of the same moments.
+                let is_at_once = later.query_ticks.start.midpoint(later.query_ticks.end)
+                    < earlier.query_ticks.end
+                    || earlier.query_ticks.start.midpoint(earlier.query_ticks.end)
+                        > later.query_ticks.start;
+                !is_at_once
+                    && later.track_ticks.start < earlier.track_ticks.start + RESTART_TOLERANCE_TICKS
             }
             // A peer may place a clip at any repeat within the track, so going back proves nothing.
             // The track must also have run out, and now be near its beginning.
@@ -184,7 +191,25 @@ impl<T: PlayedTrack> OpenPlay<T> {
             (PlaySource::Peer(_), [only]) => only.evidence >= evidence_of(MIN_SINGLE_PART_SCORE),
             _ => true,
         };
-        has_evidence && self.end_tick() - self.start_tick() >= MIN_PLAY_TICKS
+        has_evidence && (self.is_whole() || self.end_tick() - self.start_tick() >= MIN_PLAY_TICKS)
+    }
+
+    fn is_whole(&self) -> bool {
+        self.passages.iter().any(|passage| passage.is_whole)
+    }
+
+    /// The share of a track of this length that its passages hold. A loop counts once.
+    fn heard_share(&self, track_seconds: f64) -> f64 {
+        let mut stretches = Vec::from_iter(self.passages.iter().map(|it| it.track_ticks.clone()));
+        stretches.sort_by(|a, b| a.start.total_cmp(&b.start));
+        let (mut heard, mut reached) = (0.0, 0.0_f64);
+        for stretch in stretches {
+            heard += (stretch.end - stretch.start.max(reached)).max(0.0);
+            reached = reached.max(stretch.end);
+        }
+        heard -= self.passages.iter().map(|it| it.replaced_ticks).sum::<f64>();
+        let share = rounded((heard / SECOND / track_seconds).clamp(0.0, 1.0), 3);
+        if self.is_whole() { 1.0 } else { share }
     }
 
     /// The play as a match, unless its track has been removed from the library. It has the evidence
@@ -204,9 +229,11 @@ impl<T: PlayedTrack> OpenPlay<T> {
             ..details(first.track_ticks.start, strongest.tempo(), strongest.cents)
         };
         Ok(match self.source {
-            PlaySource::Local(entry) => {
-                track_of(entry)?.map(|track| Match { track, score, details }.into())
-            }
+            PlaySource::Local(entry) => track_of(entry)?.map(|track| {
+                let (whole, heard) =
+                    (Some(self.is_whole()), Some(self.heard_share(track.duration)));
+                Match { track, score, details: Details { whole, heard, ..details } }.into()
+            }),
             PlaySource::Peer(mut found) => {
                 found.matched_mut().score = score;
                 found.matched_mut().details = details;
@@ -230,6 +257,8 @@ fn passage_of(Match { track, score, details }: &Match, ticks: Range<f64>) -> Pas
         track_ticks: track_start..track_start + (end - start) * tempo,
         cents: (details.pitch.unwrap_or_default() * 100.0) as f32,
         evidence: evidence_of(*score),
+        replaced_ticks: 0.0,
+        is_whole: false,
     }
 }
 
@@ -261,6 +290,8 @@ mod tests {
                 track_ticks: eight_seconds(in_track),
                 cents: 0.0,
                 evidence: evidence_of(SCORE),
+                replaced_ticks: 0.0,
+                is_whole: false,
             };
             assembler.add_local(1, passage);
         }
@@ -302,8 +333,9 @@ mod tests {
             ..details(40.0 * SECOND, 1.0, 0.0)
         };
         // Four times the evidence of a score of 0.6, which is 37.5, gives 150 / 175.
-        assert_eq!(local, [(0.8571, span)]);
-        assert_eq!(from_peer, local);
+        assert_eq!(from_peer, [(0.8571, span.clone())]);
+        // Only a local track's peaks tell how much of it was heard.
+        assert_eq!(local, [(0.8571, Details { whole: Some(false), heard: Some(0.24), ..span })]);
     }
 
     #[test]

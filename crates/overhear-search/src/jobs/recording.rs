@@ -4,11 +4,12 @@ use std::io::Read;
 use std::ops::ControlFlow;
 use std::path::PathBuf;
 use std::sync::mpsc::{Receiver, RecvTimeoutError, SyncSender, sync_channel};
-use std::time::Duration;
+use std::time::{Duration, SystemTime};
 
+use overhear_analysis::evidence_map::Spectrogram;
 use overhear_analysis::peaks::Peak;
 use overhear_analysis::{Analyzer, Wanted};
-use overhear_audio::Sink;
+use overhear_audio::{Damage, Sink};
 use overhear_control::Control;
 use overhear_store::Span;
 
@@ -36,8 +37,14 @@ pub enum Recording {
 /// The next peaks of a recording. With the earlier ones, they are all that lie before `end_tick`.
 pub struct PeakBatch {
     pub peaks: Vec<Peak>,
+    /// They reach at least as far as the peaks.
+    pub frames: Spectrogram,
     pub end_tick: u32,
     pub is_last: bool,
+    /// For a stream: how many seconds had been read when the batch was made, and when that was.
+    pub arrival: Option<(f64, SystemTime)>,
+    /// In the last batch: the first thing that was wrong with the recording.
+    pub damage: Option<Damage>,
 }
 
 /// The receiving end of the decoding thread. Dropping it ends that thread at its next batch.
@@ -76,7 +83,9 @@ fn decode(
     control: &Control,
     sender: &SyncSender<Result<PeakBatch>>,
 ) -> Result<PeakBatch> {
-    let mut analyzer = Analyzer::new(Wanted::QUERY_PEAKS);
+    let mut analyzer =
+        Analyzer::new(Wanted { spectrogram_frames: usize::MAX, ..Wanted::QUERY_PEAKS });
+    let is_stream = matches!(recording, Recording::Stream(_));
     let (mut seconds, mut sent_seconds) = (0.0, 0.0);
     let sink: &mut Sink<'_> = &mut |block| {
         analyzer.push(block.rate_hz, block.samples);
@@ -86,22 +95,37 @@ fn decode(
         }
         sent_seconds = seconds;
         let end_tick = ((seconds - Analyzer::PEAK_DELAY_SECONDS) * SECOND) as u32;
-        let batch = PeakBatch { peaks: analyzer.take_peaks(), end_tick, is_last: false };
+        let arrival = is_stream.then(|| (span.from_seconds + seconds, SystemTime::now()));
+        let batch = PeakBatch {
+            peaks: analyzer.take_peaks(),
+            frames: analyzer.take_spectrogram(),
+            end_tick,
+            is_last: false,
+            arrival,
+            damage: None,
+        };
         if sender.send(Ok(batch)).is_ok() {
             ControlFlow::Continue(())
         } else {
             ControlFlow::Break(())
         }
     };
-    match recording {
+    let decoded = match recording {
         Recording::File(path) => Listening::new(&path, span).with_control(control).decode(sink)?,
         Recording::Stream(stream) => {
-            let decode = |sink: &mut Sink<'_>| overhear_audio::decode_stream(stream, sink);
+            let decode = |sink: &mut Sink<'_>| overhear_audio::decode_live(stream, sink);
             decode_span(decode, span, Some(control), sink)?
         }
     };
     let analysis = analyzer.finish();
     check_length(analysis.seconds)?;
     let end_tick = (analysis.seconds * SECOND) as u32;
-    Ok(PeakBatch { peaks: analysis.peaks, end_tick, is_last: true })
+    Ok(PeakBatch {
+        peaks: analysis.peaks,
+        frames: analysis.spectrogram,
+        end_tick,
+        is_last: true,
+        arrival: None,
+        damage: decoded.damage,
+    })
 }

@@ -3,14 +3,18 @@
 use std::collections::VecDeque;
 use std::ops::Range;
 
-use overhear_analysis::peaks::TICKS_PER_SECOND;
-use overhear_store::Span;
+use overhear_analysis::peaks::{Peak, STORED_RANKS, TICKS_PER_SECOND};
+use overhear_audio::Damage;
+use overhear_store::{Span, nanoseconds};
 
+use super::clock::StreamClock;
 use super::plays::{PlayAssembler, PlayedTrack};
 use super::recording::{PeakBatch, PeakReader, Recording};
 use crate::kinds::clip::follower::{Distortion, Follower};
 use crate::kinds::clip::parameters::SECOND;
 use crate::kinds::clip::passage::TracedPassage;
+use crate::kinds::clip::repeats::repeats;
+use crate::kinds::clip::score::seconds_of;
 use crate::{Error, Query, Result, Searcher};
 
 /// A long stretch of unknown audio is reported in parts of about this length.
@@ -52,6 +56,10 @@ pub struct Scanner<T> {
     state: ScanState,
     /// What has been found and not yet taken.
     events: VecDeque<ScanEvent<T>>,
+    damage: Option<Damage>,
+    clock: StreamClock,
+    /// The recording's strong peaks, if its repeats are wanted.
+    kept_peaks: Option<Vec<Peak>>,
 }
 
 impl<T: PlayedTrack> Scanner<T> {
@@ -64,8 +72,37 @@ impl<T: PlayedTrack> Scanner<T> {
             from_seconds: span.from_seconds,
             state: ScanState::Reading,
             events: VecDeque::new(),
+            damage: None,
+            kept_peaks: None,
+            clock: StreamClock::default(),
             searcher,
         }
+    }
+
+    /// Keeps what [`Self::repeats`] needs. Memory then grows with the recording.
+    pub fn keep_peaks(&mut self) {
+        self.kept_peaks = Some(Vec::new());
+    }
+
+    /// Once the recording has ended: the occurrences of each thing that recurs outside the `known` spans.
+    pub fn repeats(&mut self, known: &[Span]) -> Result<Vec<Vec<Span>>> {
+        let mut peaks = self.kept_peaks.take().unwrap_or_default();
+        let offset_ticks = self.from_seconds * SECOND;
+        let index_at = |seconds: f64| {
+            peaks.partition_point(|it| f64::from(it.tick) + offset_ticks < seconds * SECOND)
+        };
+        let mut is_known = vec![false; peaks.len()];
+        for span in known {
+            is_known[index_at(span.from_seconds)..index_at(span.to_seconds)].fill(true);
+        }
+        let mut is_known = is_known.into_iter();
+        peaks.retain(|_| is_known.next() == Some(false));
+        let span = |ticks: Range<f64>| {
+            let [from, to] = [ticks.start, ticks.end].map(|tick| seconds_of(tick + offset_ticks));
+            Span::new(Some(from), Some(to))
+        };
+        let repeats = repeats(peaks, self.searcher.control())?.into_iter();
+        Ok(repeats.map(|occurrences| occurrences.into_iter().map(span).collect()).collect())
     }
 
     /// Waits for the next event, and gives `None` at the end. A play comes soon after it ends.
@@ -102,6 +139,21 @@ impl<T: PlayedTrack> Scanner<T> {
         }
     }
 
+    /// How far into the recording it has searched.
+    pub fn searched_seconds(&self) -> f64 {
+        self.from_seconds + self.follower.searched_tick() / SECOND
+    }
+
+    /// For a live stream: when a second of it was on the air, in seconds since 1970.
+    pub fn time_at(&self, seconds: f64) -> Option<f64> {
+        self.clock.time_at(seconds)
+    }
+
+    /// Once the recording has ended: the first thing that was wrong with it.
+    pub fn damage(&self) -> Option<&Damage> {
+        self.damage.as_ref()
+    }
+
     /// Whether a full search of the library finds the part after all. If so, peers need not be asked,
     /// because the scan will recognise the track soon and follow it back.
     pub fn is_in_library(&self, part: &UnknownPart) -> Result<bool> {
@@ -113,8 +165,19 @@ impl<T: PlayedTrack> Scanner<T> {
         self.assembler.add_from_peer(found, part.ticks.start.into()..part.ticks.end.into());
     }
 
-    fn follow(&mut self, PeakBatch { peaks, end_tick, is_last }: PeakBatch) -> Result<()> {
+    fn follow(
+        &mut self,
+        PeakBatch { peaks, frames, end_tick, is_last, arrival, damage }: PeakBatch,
+    ) -> Result<()> {
+        self.damage = damage;
+        if let Some((seconds, time)) = arrival {
+            self.clock.note(seconds, nanoseconds(time) as f64 / 1e9);
+        }
         let view = self.searcher.view();
+        if let Some(kept) = &mut self.kept_peaks {
+            kept.extend(peaks.iter().filter(|peak| peak.rank < STORED_RANKS));
+        }
+        self.follower.push_frames(frames);
         self.follower.push(&view, peaks, end_tick)?;
         if is_last {
             self.follower.finish(&view, end_tick)?;
@@ -126,8 +189,7 @@ impl<T: PlayedTrack> Scanner<T> {
             let query = Query::Find(self.follower.clip(&ticks));
             self.events.push_back(ScanEvent::Unknown(UnknownPart { query, ticks }));
         }
-        let seconds = self.from_seconds + self.follower.searched_tick() / SECOND;
-        Ok(self.searcher.control().step("scanning", seconds as u64, None)?)
+        Ok(self.searcher.control().step("scanning", self.searched_seconds() as u64, None)?)
     }
 
     fn end_plays(&mut self) -> Result<()> {

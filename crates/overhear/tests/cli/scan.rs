@@ -81,12 +81,111 @@ fn a_set_is_listed_through_fades_talk_loops_and_repeats() {
     ];
     assert_plays(&plays, &expected, 2.0);
     assert!(near(&plays[1]["tempo"], 1.06, 0.003) && near(&plays[1]["pitch"], 1.0, 0.05));
+    // The set is left out by its content, and not by its path.
+    sandbox.write_audio("upload.wav", &with_noise(&set, 15.0, 1));
+    assert_eq!(sandbox.matches("scan upload.wav"), plays);
+    let unknown = &sandbox.json("scan upload.wav")["unknown"];
+    assert!(near(&unknown[0]["query_start"], 37.0, 2.0) && unknown[1].is_null(), "{unknown}");
     assert_plays(
         &sandbox.matches("scan m/set.wav --from 100"),
         &[("3.wav", 114.0, 127.0, 26.0), expected[4]],
         2.0,
     );
     assert_plays(&sandbox.matches("scan m/1.wav --in m/1.wav"), &[("1.wav", 0.0, 40.0, 0.0)], 0.1);
+}
+
+#[test]
+fn each_airing_is_an_entry_and_an_altered_one_is_not_whole() {
+    let (bed, words, other_words) = (music(0, 12.0), music(2, 12.0), music(5, 12.0));
+    let over_bed = |words: &[f32]| Vec::from_iter(bed.iter().zip(words).map(|(a, b)| 0.2 * a + b));
+    let (advert, jingle) = (over_bed(&words), music(1, 1.2));
+    let altered = over_bed(&[part(&words, 0.0, 9.0), part(&other_words, 9.0, 12.0)].concat());
+    let sandbox = Sandbox::indexing(&[("advert.wav", &advert), ("jingle.wav", &jingle)]);
+    let air = [&silence(3.5), &jingle, &jingle, &advert, &altered, &music(60, 12.0)];
+    sandbox.write_audio("air.wav", &air.map(Vec::as_slice).concat());
+    let plays = sandbox.matches("scan air.wav --started 2027-01-31T06:00:00+01:00");
+    let wanted = [
+        ("jingle", 3.5, true),
+        ("jingle", 4.7, true),
+        ("advert", 5.9, true),
+        ("advert", 17.9, false),
+    ];
+    assert_eq!(plays.len(), wanted.len(), "{plays:#?}");
+    for (play, (name, start, whole)) in plays.iter().zip(wanted) {
+        assert!(
+            file_name(play).starts_with(name) && near(&play["query_start"], start, 0.1),
+            "{play}"
+        );
+        assert!(
+            play["whole"] == whole && near(&play["heard"], if whole { 1.0 } else { 0.78 }, 0.1),
+            "{play}"
+        );
+    }
+    assert!(plays[0]["time"].as_str().unwrap().starts_with("2027-01-31T05:00:03."));
+    sandbox.write_audio("bed.wav", &over_bed(&other_words));
+    assert!(sandbox.matches("scan bed.wav").iter().all(|play| play["whole"] == false));
+    sandbox.refuses("scan air.wav --started 2027-01-31T06:00:00", "with its zone");
+
+    // Nothing known seems to run over the unknown end.
+    let sheet = String::from_utf8(sandbox.run("scan air.wav --format cue").stdout).unwrap();
+    assert!(sheet.rsplit("TITLE").next().unwrap().contains("Unknown"), "{sheet}");
+    let labels = String::from_utf8(sandbox.run("scan air.wav --format labels --unknown").stdout);
+    assert!(labels.unwrap().ends_with("\tID\n"));
+}
+
+#[test]
+fn music_far_under_other_sound_or_far_off_speed_is_a_play() {
+    let sandbox = library();
+    let quiet = [silence(10.0), music(0, 20.0), silence(10.0)].concat();
+    // No peak of the music stands out of this noise.
+    let mut air = Vec::from_iter(with_noise(&quiet, -24.0, 1).iter().map(|sample| sample / 20.0));
+    air.extend(performance(1, 20.0, 0.82, -3.4));
+    sandbox.write_audio("air.wav", &air);
+    let expected = [("0.wav", 10.0, 30.0, 0.0), ("1.wav", 40.0, 64.4, 0.0)];
+    assert_plays(&sandbox.matches("scan air.wav"), &expected, 2.0);
+}
+
+#[test]
+fn what_recurs_and_is_not_in_the_library_is_a_repeat() {
+    let (sandbox, advert, known) = (library(), music(50, 8.0), music(0, 8.0));
+    let parts = (0..3)
+        .flat_map(|n| [music(60 + n, 7.0), advert.clone(), music(70 + n, 5.0), known.clone()]);
+    sandbox.write_audio("air.wav", &with_noise(&Vec::from_iter(parts).concat(), 30.0, 1));
+    let line = sandbox.json("scan air.wav --repeats");
+    let [repeat] = &line["repeats"].as_array().unwrap()[..] else { panic!("{line}") };
+    let occurrences = repeat["occurrences"].as_array().unwrap();
+    assert_eq!(occurrences.len(), 3, "{repeat}");
+    for (it, start) in occurrences.iter().zip([7.0, 35.0, 63.0]) {
+        assert!(
+            near(&it["query_start"], start, 0.7) && near(&it["query_end"], start + 8.0, 0.7),
+            "{it}"
+        );
+    }
+}
+
+#[cfg(unix)]
+#[test]
+fn a_live_log_grows_outlives_its_header_and_is_finished_by_a_signal() {
+    let sandbox = library();
+    for run in 1..=2 {
+        let mut command = sandbox.command("scan - --output log.csv --append");
+        let mut child = Child(command.stdin(Stdio::piped()).spawn().unwrap());
+        let mut input = child.0.stdin.take().unwrap();
+        input.write_all(&overhear_audio::wav_header(RATE_HZ, 1000)).unwrap();
+        // The first play is in the log while the second still goes on.
+        let stream = [music(1, 15.0), music(2, 40.0)].concat();
+        input.write_all(&Vec::from_iter(overhear_audio::wav_data(&stream))).unwrap();
+        while sandbox.read("log.csv").lines().count() < 2 * run {
+            assert!(child.0.try_wait().unwrap().is_none());
+            std::thread::sleep(std::time::Duration::from_millis(20));
+        }
+        let mut kill = std::process::Command::new("sh");
+        assert!(kill.args(["-c", &format!("kill {}", child.0.id())]).status().unwrap().success());
+        assert!(child.0.wait().unwrap().success());
+    }
+    let log = sandbox.read("log.csv");
+    let titles = Vec::from_iter(log.lines().map(|line| line.split(',').nth(7).unwrap()));
+    assert_eq!(titles, ["title", "1", "2", "1", "2"]);
 }
 
 #[test]

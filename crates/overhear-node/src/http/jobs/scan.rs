@@ -1,7 +1,6 @@
 //! The tracklist of a long recording.
 
 use std::collections::BTreeMap;
-use std::path::Path;
 use std::sync::Arc;
 
 use axum::body::Body;
@@ -10,7 +9,7 @@ use axum::http::Uri;
 use axum::response::IntoResponse;
 use overhear_library::export::{TracklistFormat, tracklist};
 use overhear_library::requests::{
-    Caller, QueryOptions, Request, ScanRequest, SearchAnswer, Source, parse_options,
+    Caller, QueryOptions, Request, ScanOptions, ScanRequest, SearchAnswer, Source, parse_options,
 };
 use overhear_library::{Error, Library, Merged, PeerSearch, Peers};
 use overhear_swarm::{Spread, Swarm};
@@ -34,6 +33,8 @@ struct Delivery {
     /// `csv`, `cue` or `labels`, instead of JSON.
     #[schema(value_type = Option<String>)]
     format: Option<TracklistFormat>,
+    /// List the unknown stretches in `csv` and `labels` too.
+    unknown: bool,
     /// The recording's file name, which a CUE sheet needs.
     name: Option<String>,
     /// Send lines of `{"progress": seconds}` first, and all three `tracklists` with the answer.
@@ -51,16 +52,19 @@ struct Plays {
 
 /// Every known track that plays in a long recording
 #[utoipa::path(
-    post, path = "/api/scan", tag = "jobs", params(Properties<QueryOptions>, Properties<Delivery>),
+    post, path = "/api/scan", tag = "jobs", params(Properties<QueryOptions>, Properties<ScanOptions>, Properties<Delivery>),
     request_body(content = Audio, content_type = "application/octet-stream"),
     responses((status = OK, description = "The plays", body = Plays))
 )]
 pub(super) async fn scan(State(node): State<Arc<Node>>, uri: Uri, body: Body) -> Reply {
     use TracklistFormat::{Csv, Cue, Labels};
 
-    let all = options(&uri, &[&schema::<QueryOptions>(), &schema::<Delivery>()])?;
-    let Delivery { peers, format, name, progress } = parse_options(&all)?;
-    let options = parse_options(&all)?;
+    let all = options(
+        &uri,
+        &[&schema::<QueryOptions>(), &schema::<ScanOptions>(), &schema::<Delivery>()],
+    )?;
+    let Delivery { peers, format, unknown, name, progress } = parse_options(&all)?;
+    let (options, own) = (parse_options(&all)?, parse_options(&all)?);
     let peers: Option<Arc<dyn Peers>> = match peers {
         true => Some(Arc::new(OwnSwarm(node.peering.swarm().await?))),
         false => None,
@@ -70,24 +74,20 @@ pub(super) async fn scan(State(node): State<Arc<Node>>, uri: Uri, body: Body) ->
     let job = move |caller: Caller| -> Reply<SearchAnswer> {
         let file = upload.into_file()?;
         let source = Source::Upload { path: file.path().into(), limit_seconds: MAX_HOURS * 3600.0 };
-        let answer =
-            ScanRequest { source, options }.answer(&node.library, &Caller { peers, ..caller })?;
+        let answer = ScanRequest { source, options, own }
+            .answer(&node.library, &Caller { peers, ..caller })?;
         Ok(SearchAnswer { query: name.unwrap_or(answer.query), ..answer })
     };
     match format {
-        Some(format) => Ok(text(&at_once(place, job).await?, format).into_response()),
+        Some(format) => Ok(tracklist(format, &at_once(place, job).await?, unknown).into_response()),
         None if !progress => Ok(json(&at_once(place, job).await?)),
-        None => with_progress(place, |caller| {
+        None => with_progress(place, move |caller| {
             let answer = job(caller)?;
             let texts = [("csv", Csv), ("cue", Cue), ("labels", Labels)];
-            let texts = texts.map(|(name, format)| (name, text(&answer, format)));
+            let texts = texts.map(|(name, format)| (name, tracklist(format, &answer, unknown)));
             Ok(Plays { answer, tracklists: Some(texts.into()) })
         }),
     }
-}
-
-fn text(answer: &SearchAnswer, format: TracklistFormat) -> String {
-    tracklist(format, Path::new(&answer.query), answer.matches.iter().map(|play| &play.matched))
 }
 
 /// The swarm that this server is online in.

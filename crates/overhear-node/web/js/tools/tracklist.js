@@ -1,6 +1,7 @@
 // Every known track that plays in a long recording.
 
-/** @import { Match, Reach, View } from "../types.js" */
+/** @import { Plays, RecordingSpan } from "../../../tests/api.js" */
+/** @import { Match, View } from "../types.js" */
 import { latest } from "../api.js";
 import { fill, h, styled } from "../dom.js";
 import { clock, count, dotted } from "../format.js";
@@ -14,11 +15,8 @@ import { fileQuery } from "../search/query.js";
 import { hasPeers, onState } from "../state.js";
 import { runJob, saveButton } from "./job.js";
 
-/** A shorter gap between two plays is a transition, and gets no row. */
-const UNKNOWN_SECONDS = 15;
-
 /** @typedef {Match & {query_start: number, query_end: number}} Play */
-/** @typedef {{matches: Play[], peers?: Reach, tracklists: {csv: string, cue: string, labels: string}}} Tracklist */
+/** @typedef {Omit<Plays, "matches"> & {matches: Play[]}} Tracklist */
 
 /** @returns {View} */
 export function tracklistTool() {
@@ -30,7 +28,9 @@ export function tracklistTool() {
   const chooser = fileButton({ text: "Choose a recording", icon: "upload", look: "primary" }, scan);
   const withPeers = h("input", { type: "checkbox" });
   const scope = h("label", "check", withPeers, "Ask my peers about the rest");
-  const start = h("div", "card", notice("tracklist", "What was played?", advice, chooser, scope));
+  const withRepeats = h("input", { type: "checkbox" });
+  const more = h("label", "check", withRepeats, "List what recurs");
+  const start = h("div", "card", notice("tracklist", "What was played?", advice, chooser, scope, more));
   onState(() => {
     scope.hidden = !hasPeers();
   });
@@ -47,7 +47,7 @@ export function tracklistTool() {
       const answer = await runJob(
         "POST",
         "scan",
-        { body: file, query: { name: file.name, peers }, signal },
+        { body: file, query: { name: file.name, peers, repeats: withRepeats.checked }, signal },
         display,
       );
       const none = notice(
@@ -55,7 +55,9 @@ export function tracklistTool() {
         "No known track plays in it",
         answer.peers ? replies(answer.peers) : "Only the tracks of your library can be recognised.",
       );
-      return [answer.matches.length ? sheet(file.name, seconds, answer, recording) : none];
+      return [
+        answer.matches.length || answer.repeats?.length ? sheet(file.name, seconds, answer, recording) : none,
+      ];
     });
   }
 
@@ -72,7 +74,7 @@ export function tracklistTool() {
  * @param {Tracklist} tracklist
  * @param {HTMLAudioElement} recording
  */
-function sheet(name, seconds, { matches, peers, tracklists }, recording) {
+function sheet(name, seconds, { matches, unknown = [], repeats = [], peers, tracklists = {} }, recording) {
   const length = Math.max(seconds, ...matches.map((play) => play.query_end));
   /** @type {(from: number, to: number) => HTMLElement} */
   const times = (from, to) => {
@@ -86,22 +88,29 @@ function sheet(name, seconds, { matches, peers, tracklists }, recording) {
       { disabled: !seconds },
     );
   };
-  /** @type {(from: number, to: number) => HTMLElement | false} */
-  const unknown = (from, to) =>
-    to - from >= UNKNOWN_SECONDS &&
-    h("li", "row unknown", h("span", "badge", "?"), h("div", "names muted", "Unknown"), times(from, to));
+  /** @param {RecordingSpan} stretch */
+  const unknownRow = ({ query_start, query_end }) => ({
+    start: query_start,
+    element: h(
+      "li",
+      "row unknown",
+      h("span", "badge", "?"),
+      h("div", "names muted", "Unknown"),
+      times(query_start, query_end),
+    ),
+  });
 
-  let heard = 0;
-  const rows = matches.flatMap((play, at) => {
-    const gap = unknown(heard, play.query_start);
-    heard = Math.max(heard, play.query_end);
+  const rows = matches.map((play, at) => {
     const holder = play.peer && `held by ${play.peer}`;
-    const about = names(play, dotted(play.artist, differences(play, "played"), holder));
+    const extent = play.whole
+      ? "whole"
+      : play.heard !== undefined && `${Math.min(99, Math.round(100 * play.heard))}% heard`;
+    const about = names(play, dotted(play.artist, differences(play, "played"), extent, holder));
     const when = times(play.query_start, play.query_end);
     const line = play.peer
       ? h("li", "row", tile(play), about, when)
       : row(playButton(play, play.start), about, when);
-    return [gap, styled(line, { colour: colourOf(at) })];
+    return { start: play.query_start, element: styled(line, { colour: colourOf(at) }) };
   });
   const share = (/** @type {number} */ second) => `${(100 * second) / length}%`;
   const stripes = matches.map((play, at) =>
@@ -115,7 +124,16 @@ function sheet(name, seconds, { matches, peers, tracklists }, recording) {
     saveButton("CUE sheet", `${stem}.cue`, tracklists.cue),
     saveButton("Audacity labels", `${stem}.txt`, tracklists.labels),
   );
-  const list = h("ol", "plays", ...rows, unknown(heard, length));
+  const inOrder = [...rows, ...unknown.map(unknownRow)].sort((a, b) => a.start - b.start);
+  const recurring = repeats.map(({ occurrences }, at) => {
+    const places = occurrences.map(({ query_start, query_end }) => times(query_start, query_end));
+    return h(
+      "li",
+      "row",
+      h("div", "names", h("strong", {}, `Repeat ${at + 1}`), h("div", "actions", ...places)),
+    );
+  });
+  const list = h("ol", "plays", ...inOrder.map(({ element }) => element), ...recurring);
   return panel(
     `${count(matches.length, "play")} in ${name}`,
     exports,

@@ -6,19 +6,17 @@
 use std::collections::HashSet;
 use std::ops::Range;
 
+use overhear_analysis::evidence_map::Spectrogram;
 use overhear_analysis::peaks::Peak;
 use overhear_control::Control;
 use overhear_store::segment::Column;
 
-use super::parameters::{
-    CLEAR_SHARE, FAR_STAGES, FOLLOW_WINDOW_TICKS, HISTORY_TICKS, MAX_REPLACED_TICKS, MAX_TRACES,
-    MAX_UNHEARD_TICKS, NOISY, PASSAGE_MARGIN, RECOGNISED_EVIDENCE, RIVAL_FACTOR, RIVAL_MARGIN,
-    Stage, UNCHANGED, WARPED, WARPED_AND_NOISY,
-};
-use super::passage::TracedPassage;
+use super::faint::FaintFollower;
+use super::parameters::*;
+use super::passage::{Passage, TracedPassage};
 use super::query::Clip;
 use super::score::threshold;
-use super::stage::search_window;
+use super::stage::{VerifiedCandidate, search_window};
 use super::trace::Trace;
 use super::window::{QueryWindow, peaks_during};
 use crate::Result;
@@ -31,7 +29,7 @@ pub enum Distortion {
     Codec,
     /// Also by a moderate change of tempo and pitch.
     Speed,
-    /// Also by noise.
+    /// Also by noise and by what a DJ does, for which some windows are searched.
     Moderate,
     /// Also by the greatest changes that `find` allows for.
     Any,
@@ -53,6 +51,22 @@ pub fn find_passages(
     Ok(passages)
 }
 
+/// How much more evidence than a clip a passage needs.
+fn margin_for(passage: &Passage) -> f32 {
+    let margin = if passage.is_whole { WHOLE_PASSAGE_MARGIN } else { PASSAGE_MARGIN };
+    margin + if passage.cents.abs() > MIN_TRANSPOSED_CENTS { TRANSPOSED_MARGIN } else { 0.0 }
+}
+
+/// The entries of the view's short tracks, in rising order.
+fn jingles(view: &View<'_>) -> Vec<u64> {
+    let slots = view.segments().iter().flat_map(|segment| segment.slots());
+    let short =
+        slots.filter(|slot| slot.ticks <= MAX_JINGLE_TICKS && view.allows_entry(slot.entry));
+    let mut entries = Vec::from_iter(short.map(|slot| slot.entry));
+    entries.sort_unstable();
+    entries
+}
+
 /// The state of one pass through a recording.
 pub struct Follower {
     distortion: Distortion,
@@ -61,7 +75,16 @@ pub struct Follower {
     peaks: Vec<Peak>,
     /// Where the next window starts.
     next_tick: u32,
+    /// The entries of the library's short tracks, in rising order.
+    jingles: Vec<u64>,
+    /// Whether the window before the latest was filled by one clear track.
+    was_clear: bool,
+    /// How many windows in a row have been unknown before the latest.
+    unknown_windows: usize,
+    /// Counts the windows that had a turn at the costly stages.
+    turn: usize,
     active: Vec<Trace>,
+    faint: FaintFollower,
     /// The traces that gave a passage, kept for as long as a new trace may reach back to them.
     finished: Vec<Trace>,
     /// The passages that have not been taken yet.
@@ -77,11 +100,21 @@ impl Follower {
             control,
             peaks: Vec::new(),
             next_tick: 0,
+            jingles: Vec::new(),
+            was_clear: false,
+            unknown_windows: 0,
+            turn: 0,
             active: Vec::new(),
+            faint: FaintFollower::default(),
             finished: Vec::new(),
             passages: Vec::new(),
             unknown: Vec::new(),
         }
+    }
+
+    /// Takes the next frames of the spectrogram, before their peaks. Without them, faint music is missed.
+    pub fn push_frames(&mut self, frames: Spectrogram) {
+        self.faint.push(frames);
     }
 
     /// Takes the next peaks, which are all that there are before `end_tick`.
@@ -92,6 +125,9 @@ impl Follower {
             self.peaks.retain(|peak| peak.tick >= oldest_tick);
         }
         self.peaks.extend(peaks);
+        if matches!(self.distortion, Distortion::Moderate | Distortion::Any) {
+            self.jingles = jingles(view);
+        }
         while self.next_tick + FOLLOW_WINDOW_TICKS <= end_tick {
             self.advance(view, self.next_tick..self.next_tick + FOLLOW_WINDOW_TICKS)?;
         }
@@ -104,10 +140,13 @@ impl Follower {
             self.advance(view, self.next_tick..end_tick)?;
         }
         self.finish_traces(view, |_| true)?;
+        let faint = self.faint.finish(view);
+        self.keep(view, faint)?;
         for TracedPassage { passage, .. } in &mut self.passages {
             let excess = (passage.query_ticks.end - f64::from(end_tick)).max(0.0);
             passage.query_ticks.end -= excess;
             passage.track_ticks.end -= excess;
+            passage.is_whole &= excess < 2.0 * UNSURE_EDGE_TICKS;
         }
         Ok(())
     }
@@ -140,6 +179,7 @@ impl Follower {
     /// Whether this track is being followed, and was recognised before `tick`.
     pub fn is_following(&self, entry: u64, tick: f64) -> bool {
         self.active.iter().any(|trace| trace.entry == entry && trace.recognised_tick < tick)
+            || self.faint.entry() == Some(entry)
     }
 
     /// Whether a track was heard in the latest window.
@@ -147,9 +187,17 @@ impl Follower {
         self.active.iter().any(|trace| trace.latest.evidence > RECOGNISED_EVIDENCE)
     }
 
+    /// Whether the latest window is unknown, and one of those that get the costly stages.
+    fn is_worth_a_costly_search(&self) -> bool {
+        !self.is_recognised()
+            && (self.unknown_windows < EAGER_WINDOWS || self.unknown_windows.is_multiple_of(2))
+    }
+
     /// Whether it was heard so clearly that no other track can be playing with it.
-    fn is_clear(&self) -> bool {
-        self.is_recognised() && self.active.iter().any(|t| t.latest.heard_share > CLEAR_SHARE)
+    fn is_clear(&self, window: &QueryWindow<'_>) -> bool {
+        let fills_it =
+            |trace: &Trace| trace.latest.heard_share > CLEAR_SHARE && trace.spans(&window.ticks);
+        self.is_recognised() && self.active.iter().any(fills_it)
     }
 
     /// Searches the next window.
@@ -164,9 +212,14 @@ impl Follower {
             view.stored(trace.entry).map(|track| trace.advance(track, &window)).is_some()
         });
         self.search(view, &peaks, &window);
+        let is_unknown = !self.is_recognised();
+        let may_search = self.is_worth_a_costly_search();
+        let faint = self.faint.advance(view, (&ticks, window.peaks), may_search, &self.control)?;
+        self.unknown_windows = if is_unknown { self.unknown_windows + 1 } else { 0 };
+        self.keep(view, faint)?;
         self.peaks = peaks;
 
-        if !self.is_recognised() {
+        if is_unknown && !self.faint.is_heard() {
             match self.unknown.last_mut().filter(|last| last.end == ticks.start) {
                 Some(last) => last.end = ticks.end,
                 None => self.unknown.push(ticks),
@@ -184,22 +237,31 @@ impl Follower {
 
     /// Runs as many stages on a window as it needs.
     fn search(&mut self, view: &View<'_>, peaks: &[Peak], window: &QueryWindow<'_>) {
-        if !self.is_clear() {
+        if !self.is_clear(window) {
             self.start_traces(view, peaks, window, &UNCHANGED);
         }
         if self.distortion == Distortion::Codec {
             return;
         }
-        if !self.is_clear() {
+        if !self.is_clear(window) {
             self.start_traces(view, peaks, window, &WARPED);
         }
-        if self.distortion != Distortion::Speed && !self.is_recognised() {
-            // Each costly stage runs on one window in four. A track that it finds late is still
-            // followed back to its start.
-            match window.ticks.start / FOLLOW_WINDOW_TICKS % 4 {
-                2 => self.start_traces(view, peaks, window, &NOISY),
-                3 => self.start_traces(view, peaks, window, &WARPED_AND_NOISY),
-                _ => {}
+        let is_clear = self.is_clear(window);
+        if !(std::mem::replace(&mut self.was_clear, is_clear) && is_clear
+            || self.jingles.is_empty())
+        {
+            let ticks = window.ticks.start.saturating_sub(JINGLE_OVERLAP_TICKS)..window.ticks.end;
+            let jingles = std::mem::take(&mut self.jingles);
+            let only_jingles = View { only: Some(&jingles), ..*view };
+            let found =
+                search_window(&only_jingles, &QueryWindow::new(peaks, ticks), &JINGLE_STAGE);
+            self.start_traces_at(found, view, peaks, window);
+            self.jingles = jingles;
+        }
+        if self.distortion != Distortion::Speed && self.is_worth_a_costly_search() {
+            self.turn += 1;
+            for stage in COSTLY_TURNS[self.turn % COSTLY_TURNS.len()] {
+                self.start_traces(view, peaks, window, stage);
             }
         }
         for stage in &FAR_STAGES {
@@ -217,11 +279,22 @@ impl Follower {
         window: &QueryWindow<'_>,
         stage: &Stage,
     ) {
+        self.start_traces_at(search_window(view, window, stage), view, peaks, window);
+    }
+
+    fn start_traces_at(
+        &mut self,
+        candidates: Vec<VerifiedCandidate<'_>>,
+        view: &View<'_>,
+        peaks: &[Peak],
+        window: &QueryWindow<'_>,
+    ) {
         let threshold = threshold(view);
-        for candidate in search_window(view, window, stage) {
+        for candidate in candidates {
             let verification = candidate.verification;
             let accounts_for_it = |trace: &Trace| {
                 trace.entry == candidate.track.entry()
+                    && trace.overlaps(verification.mapping)
                     && (RIVAL_FACTOR * trace.latest.evidence + RIVAL_MARGIN > verification.evidence
                         || trace.leads_to(verification.mapping))
             };
@@ -239,6 +312,15 @@ impl Follower {
         }
     }
 
+    /// Keeps a passage. Its track's peaks were read without their checksum, and no result may rest on
+    /// corrupt data.
+    fn keep(&mut self, view: &View<'_>, traced: Option<TracedPassage>) -> Result<()> {
+        let track = traced.as_ref().and_then(|traced| view.stored(traced.entry));
+        track.map(|track| track.checked(Column::Peaks)).transpose()?;
+        self.passages.extend(traced);
+        Ok(())
+    }
+
     /// Turns the traces that have ended into passages. The strongest goes first, and so has the
     /// first claim on the recording's peaks.
     fn finish_traces(&mut self, view: &View<'_>, has_ended: impl Fn(&Trace) -> bool) -> Result<()> {
@@ -249,11 +331,9 @@ impl Follower {
             let overlapping = rivals.filter(|rival| rival.last_heard_tick > trace.first_tick());
             let explained: HashSet<_> = overlapping.flat_map(Trace::explained_peaks).collect();
             if let Some(traced) = trace.finish(&explained)
-                && traced.passage.evidence >= threshold(view) + PASSAGE_MARGIN
+                && traced.passage.evidence >= threshold(view) + margin_for(&traced.passage)
             {
-                // The trace read the peaks without their checksum, and no result may rest on corrupt data.
-                view.stored(traced.entry).map(|track| track.checked(Column::Peaks)).transpose()?;
-                self.passages.push(traced);
+                self.keep(view, Some(traced))?;
                 self.finished.push(trace);
             }
         }

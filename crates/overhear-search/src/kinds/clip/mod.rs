@@ -9,7 +9,7 @@
 //! (`dense`), and the best places are aligned (`overlay`). The `judge` decides on those, and on the
 //! index's doubtful candidates. `search` runs all these steps in turn.
 //!
-//! The steps of the index also follow tracks through a long recording (`follower`, `trace`), and tell whether two
+//! The steps of the index also follow tracks through a long recording (`follower`, `trace`, `faint`), and tell whether two
 //! tracks are one recording (`copies`).
 //!
 //! | Word | Meaning |
@@ -24,6 +24,7 @@
 
 pub(crate) mod copies;
 mod dense;
+mod faint;
 pub(crate) mod follower;
 mod judge;
 mod lookup;
@@ -32,6 +33,8 @@ mod overlay;
 pub(crate) mod parameters;
 pub(crate) mod passage;
 mod query;
+pub(crate) mod repeats;
+mod replaced;
 pub(crate) mod score;
 mod search;
 mod stage;

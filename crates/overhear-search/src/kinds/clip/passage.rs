@@ -10,6 +10,10 @@ pub struct Passage {
     /// How far the recording's pitch is above the track's.
     pub cents: f32,
     pub evidence: f32,
+    /// How much of the track's stretch is replaced by something else, or is silent.
+    pub replaced_ticks: f64,
+    /// Whether it holds all of the track, with nothing replaced.
+    pub is_whole: bool,
 }
 
 impl Passage {

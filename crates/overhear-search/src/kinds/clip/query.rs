@@ -35,7 +35,7 @@ enum Detail {
 
 impl From<Analysis> for Clip {
     fn from(Analysis { peaks, spectrogram, .. }: Analysis) -> Self {
-        Self { detail: Detail::Spectrogram(Arc::new(spectrogram)), ..peaks.into() }
+        Self::with_spectrogram(peaks, spectrogram)
     }
 }
 
@@ -49,6 +49,11 @@ impl From<Vec<Peak>> for Clip {
 impl Clip {
     /// The analyses that a clip is made from.
     pub const WANTED: Wanted = Wanted { spectrogram_frames: MAP_FRAMES, ..Wanted::QUERY_PEAKS };
+
+    /// A clip whose peaks and frames count their ticks from the same moment.
+    pub(super) fn with_spectrogram(peaks: Vec<Peak>, spectrogram: Spectrogram) -> Self {
+        Self { detail: Detail::Spectrogram(Arc::new(spectrogram)), ..peaks.into() }
+    }
 
     /// Its peaks, in order of time.
     pub fn peaks(&self) -> &[Peak] {
@@ -170,6 +175,9 @@ impl TryFrom<PackedClip> for Clip {
     type Error = &'static str;
 
     fn try_from(PackedClip { peaks: packed, map }: PackedClip) -> Result<Self, Self::Error> {
+        if packed.len() > MAX_SENT_PEAKS {
+            return Err("a clip has more peaks than are ever sent");
+        }
         let mut tick = 0_u32;
         let unpack = |PackedPeak { ticks_since_previous, cents, rank }| {
             tick = tick.checked_add(ticks_since_previous).filter(|tick| *tick < u32::MAX)?;

@@ -34,6 +34,18 @@ pub(crate) fn search(
     search.into_hits()
 }
 
+/// The best place that the dense stage alone finds for a clip.
+pub(super) fn dense_match<'a>(
+    view: &View<'a>,
+    clip: &Clip,
+    control: &Control,
+) -> Result<Option<(Stored<'a>, Mapping)>> {
+    let mut search = ClipSearch::new(*view, clip, 1, control)?;
+    search.run_dense_stage()?;
+    let best = search.found.iter().max_by(|a, b| a.evidence(false).total_cmp(&b.evidence(false)));
+    Ok(best.and_then(|found| Some((view.stored(found.track.entry())?, found.mapping))))
+}
+
 /// A candidate as the judge saw it.
 #[derive(Clone, Debug)]
 pub struct JudgedCandidate {

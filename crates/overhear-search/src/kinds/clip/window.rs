@@ -77,6 +77,9 @@ pub struct PeakEvidence {
     pub query_tick: f64,
     /// Positive if the peak was heard, and negative if it is missing.
     pub evidence: f32,
+    /// How many times likelier the query's peak is as this one than by chance.
+    density: f32,
+    note_discount: f32,
     /// The query's peak that is likeliest to be it.
     pub query_peak: PeakId,
 }
@@ -84,6 +87,18 @@ pub struct PeakEvidence {
 impl PeakEvidence {
     pub fn is_heard(&self) -> bool {
         self.evidence > 0.0
+    }
+
+    /// The evidence if the track is faint, so that a missing peak says little.
+    pub fn faint_evidence(&self) -> f32 {
+        let evidence = (1.0 - FAINT_REAPPEAR_CHANCE + FAINT_REAPPEAR_CHANCE * self.density).ln();
+        evidence.min(evidence / (1.0 + self.note_discount))
+    }
+
+    /// Counts the peak as missing, because another track explains it.
+    pub fn disown(&mut self) {
+        self.evidence = -self.evidence.abs();
+        self.density = 0.0;
     }
 }
 
@@ -202,7 +217,13 @@ impl<'a> QueryWindow<'a> {
             }
             // Only evidence for the track is discounted.
             let discounted = evidence.min(evidence / (1.0 + note_discount));
-            visit(PeakEvidence { query_tick, evidence: discounted, query_peak });
+            visit(PeakEvidence {
+                query_tick,
+                evidence: discounted,
+                density,
+                note_discount,
+                query_peak,
+            });
             note_discount += if evidence > 0.0 { PARTIAL_DISCOUNT } else { 0.0 };
         }
     }

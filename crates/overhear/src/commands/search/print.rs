@@ -2,6 +2,7 @@
 
 use std::io;
 
+use overhear_library::requests::{RecordingSpan, SearchAnswer};
 use overhear_library::{HeldMatch, Unverified};
 
 use super::Line;
@@ -12,12 +13,17 @@ use crate::output::{self, clock};
 type Column = (&'static str, fn(&HeldMatch) -> Option<String>);
 
 const COLUMNS: &[Column] = &[
+    ("time", |m| m.time.clone()),
     (">from", |m| m.details.query_start.map(clock)),
     (">to", |m| m.details.query_end.map(clock)),
     (">score", |m| Some(format!("{:.2}", m.score))),
     (">at", |m| m.details.start.map(clock)),
     (">tempo", |m| m.details.tempo.map(output::tempo_change)),
     (">pitch", |m| m.details.pitch.map(output::pitch_change)),
+    (">heard", |m| match m.details.whole? {
+        true => Some("whole".into()),
+        false => m.details.heard.map(|share| format!("{:.0}%", (100.0 * share).min(99.0))),
+    }),
     ("", |m| m.is_guess().then(|| "guess".into())),
     (">key", |m| m.details.transpose.map(|semitones| format!("{semitones:+}"))),
     (">distance", |m| m.details.distance.map(|distance| format!("{distance:.3}"))),
@@ -52,6 +58,21 @@ fn holders(found: &HeldMatch) -> Option<String> {
     (!names.is_empty()).then(|| names.join(", "))
 }
 
+/// What people should know beside the matches, on standard error.
+pub fn notes(answer: &SearchAnswer) {
+    for Unverified { track, reason } in &answer.unverified {
+        output::note(format!("warning: {} may match, but {reason}", track.path.display()));
+    }
+    if let Some(warning) = &answer.warning {
+        output::note(format!("warning: the recording {warning}"));
+    }
+    answer.peers.iter().for_each(note_reach);
+    if answer.not_one_voice {
+        let hint = "sounds like a full recording, not one voice: try `find` or `versions`";
+        output::note(format!("{} {hint}", answer.query));
+    }
+}
+
 pub fn line(line: &Line, json: bool, one_of_several: bool) -> io::Result<()> {
     if json {
         return output::json(line);
@@ -61,14 +82,7 @@ pub fn line(line: &Line, json: bool, one_of_several: bool) -> io::Result<()> {
         return Ok(());
     }
     let answer = &line.answer;
-    for Unverified { track, reason } in &answer.unverified {
-        output::note(format!("warning: {} may match, but {reason}", track.path.display()));
-    }
-    answer.peers.iter().for_each(note_reach);
-    if answer.not_one_voice {
-        let hint = "sounds like a full recording, not one voice: try `find` or `versions`";
-        output::note(format!("{} {hint}", answer.query));
-    }
+    notes(answer);
     if answer.matches.is_empty() {
         let doubt = if answer.too_short { ", but the clip is too short to tell" } else { "" };
         return output::line(format!("{}: no match{doubt}", answer.query));
@@ -82,10 +96,23 @@ pub fn line(line: &Line, json: bool, one_of_several: bool) -> io::Result<()> {
         .iter()
         .filter(|(_, cell)| answer.matches.iter().any(|m| cell(m).is_some()))
         .collect();
-    let row = |m| used.iter().map(|(_, cell)| cell(m).unwrap_or_default()).collect();
-    output::table(
-        &used.iter().map(|(heading, _)| *heading).collect::<Vec<_>>(),
-        answer.matches.iter().map(row),
-    )?;
+    let play_row = |m: &HeldMatch| {
+        (m.details.query_start, used.iter().map(|(_, cell)| cell(m).unwrap_or_default()).collect())
+    };
+    let unknown_row = |stretch: &RecordingSpan| {
+        let cell = |(heading, _): &&Column| match *heading {
+            ">from" => clock(stretch.query_start),
+            ">to" => clock(stretch.query_end),
+            "track" => "ID".into(),
+            _ => String::new(),
+        };
+        (Some(stretch.query_start), used.iter().map(cell).collect())
+    };
+    let mut rows: Vec<(Option<f64>, Vec<String>)> =
+        answer.matches.iter().map(play_row).chain(answer.unknown.iter().map(unknown_row)).collect();
+    // Only a scan's rows have times. The sort is stable, so the others keep their order.
+    rows.sort_by(|a, b| a.0.unwrap_or_default().total_cmp(&b.0.unwrap_or_default()));
+    let headings = Vec::from_iter(used.iter().map(|(heading, _)| *heading));
+    output::table(&headings, rows.into_iter().map(|(_, row)| row))?;
     if one_of_several { output::line("") } else { Ok(()) }
 }

@@ -3,8 +3,11 @@
 //! The parent module explains the words. A tick is 4 ms, and evidence is a natural logarithm. "From the prototype" marks a value that was measured in a prototype, on 5 s
 //! clips under nine kinds of distortion. No measurement is on record for a value that names no origin.
 
+mod following;
+
 use std::ops::Range;
 
+pub use following::*;
 use overhear_analysis::peaks::TICKS_PER_SECOND;
 use overhear_store::segment::triplets::Density;
 
@@ -329,75 +332,3 @@ pub const EXTENSION_THRESHOLD_SHARE: f32 = 0.5;
 pub const CHANCE_WINDOW_EVIDENCE: f32 = 6.0;
 /// A window continues a match only if its tempo differs by less than this share.
 pub const MAX_TEMPO_JUMP: f64 = 0.02;
-
-// Following tracks through a long recording.
-
-/// The recording is searched in windows of this length.
-pub const FOLLOW_WINDOW_TICKS: u32 = 4 * TICKS_PER_SECOND;
-/// How far back a track is followed from where it is first recognised: ten minutes.
-pub const HISTORY_TICKS: u32 = 150 * FOLLOW_WINDOW_TICKS;
-/// A track may go unheard this long, as under talk, and still be followed.
-pub const MAX_UNHEARD_TICKS: f64 = 30.0 * SECOND;
-/// It may go unheard this long while another known track plays.
-pub const MAX_REPLACED_TICKS: f64 = 10.0 * SECOND;
-/// A recording has thousands of windows, so a passage needs this much more evidence than a clip.
-pub const PASSAGE_MARGIN: f32 = 25.0;
-/// A window is recognised if it gives this much evidence for a track that is being followed.
-pub const RECOGNISED_EVIDENCE: f32 = 12.0;
-/// If this share of that track's peaks is heard, the window is not searched for other tracks.
-pub const CLEAR_SHARE: f32 = 0.75;
-/// The most traces that are followed at once.
-pub const MAX_TRACES: usize = 16;
-/// A track that repeats itself fits at many places. A new place starts a second trace only if it has
-/// this many times the evidence of the first, plus [`RIVAL_MARGIN`].
-pub const RIVAL_FACTOR: f32 = 1.1;
-/// In evidence. See [`RIVAL_FACTOR`].
-pub const RIVAL_MARGIN: f32 = 5.0;
-/// A run of missing peaks costs at most this much evidence, so a trace can recover from any gap.
-pub const MAX_DEFICIT: f32 = 25.0;
-/// A trace's tempo is its slope over this many windows, which is steadier than one window's tempo.
-pub const TEMPO_WINDOWS: usize = 4;
-/// A place that is this close to where a trace leads belongs to that trace.
-pub const SAME_TRACE_TICKS: f64 = 40.0;
-/// A track's first and last moments have few peaks. So a passage that comes this close to either end
-/// of the track is extended to it.
-pub const TRACK_EDGE_TICKS: f64 = 2.0 * SECOND;
-/// A passage that starts this early in the recording is extended back too.
-pub const RECORDING_EDGE_TICKS: f64 = 0.5 * SECOND;
-
-// Telling whether two tracks are one recording.
-
-/// The length of the excerpts of a track that are looked up to find its copies.
-pub const COPY_EXCERPT_TICKS: u32 = 4 * TICKS_PER_SECOND;
-/// How many excerpts are looked up for variants.
-pub const VARIANT_EXCERPTS: usize = 4;
-/// Whole copies need fewer, since each of the two can find the other.
-pub const WHOLE_COPY_EXCERPTS: usize = 3;
-/// A copy is clean, so its rarest triplets are enough. This budget is for each segment.
-pub const COPY_STAGE: Stage = Stage {
-    budget_postings: 3000.0,
-    min_votes: 3,
-    candidates: 6,
-    candidate_growth: 0.0,
-    ..UNCHANGED
-};
-/// For a transfer at another speed. A semitone covers turntables, tape decks and films on video.
-pub const SPEED_COPY_STAGE: Stage = Stage {
-    density: Density { ranks: 3, ..Density::STORED },
-    tempo_change: 0.065,
-    pitch_change_cents: 110,
-    grid_ticks: WARPED.grid_ticks,
-    ..COPY_STAGE
-};
-/// Under a loud voice, more than this share of the backing's peaks are left.
-pub const MIN_VARIANT_SHARE: f32 = 0.25;
-/// A whole copy holds this share of the longer track's sound.
-pub const WHOLE_COVERAGE: f64 = 0.9;
-/// It also lacks no more than this of that sound, however long the tracks are.
-pub const MAX_MISSING_TICKS: f64 = 20.0 * SECOND;
-/// This share of a variant's sound is in the longer track.
-pub const PARTIAL_COVERAGE: f64 = 0.8;
-/// Less is enough between tracks of one length, since two loud voices hide much of a backing.
-pub const SAME_LENGTH_COVERAGE: f64 = 0.5;
-/// Anything shorter is a sample, and not a variant.
-pub const MIN_PARTIAL_TICKS: f64 = 12.0 * SECOND;

@@ -100,7 +100,7 @@ impl Recordings<'_> {
                 copy.is_comparable_with(best)
                     && !copy.is_kept
                     // A better copy is given up only for one that the user has chosen to keep.
-&& (best.is_kept || audio_flaw(best, copy).is_none())
+                    && (best.is_kept || audio_flaw(best, copy).is_none())
                     // One file can have two entries, as through a bind mount.
                     && (copy.track.offline || key(copy).is_none_or(|own| Some(own) != key(best)))
             };
